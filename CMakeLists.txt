@@ -1,0 +1,81 @@
+# Run this through the npm scripts (docs/building.md), which install the compilers and libraries.
+# With Emscripten it builds the four WASM modules and the tests. With a native Clang it builds the
+# tests and the fuzzers, under AddressSanitizer and UndefinedBehaviorSanitizer.
+cmake_minimum_required(VERSION 3.24)
+project(nextword LANGUAGES C CXX)
+
+set(ABSEIL_SOURCE "" CACHE PATH "Abseil's source folder")
+set(GOOGLETEST_SOURCE "" CACHE PATH "GoogleTest's source folder")
+option(NEXTWORD_QUICK "Link the modules quickly, without optimising them" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# A fused multiply-add rounds differently, so allowing it would make logits depend on the machine.
+add_compile_options(-fno-exceptions -ffp-contract=off -pthread)
+if(EMSCRIPTEN)
+  add_compile_options(-Os -msimd128 -fno-rtti -DNDEBUG -DEMSCRIPTEN_HAS_UNBOUND_TYPE_NAMES=0)
+  add_link_options(-fno-rtti)
+  set(hot_options -O3)
+else()
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_options(-O1 -gline-tables-only -fno-omit-frame-pointer ${sanitizers})
+  add_link_options(-fuse-ld=lld -pthread ${sanitizers})
+endif()
+
+set(ABSL_PROPAGATE_CXX_STD ON)
+set(ABSL_USE_SYSTEM_INCLUDES ON)
+add_subdirectory(${ABSEIL_SOURCE} abseil EXCLUDE_FROM_ALL)
+add_subdirectory(${GOOGLETEST_SOURCE} googletest EXCLUDE_FROM_ALL)
+# Abseil warns about one of its own lines under Emscripten.
+target_compile_options(absl_malloc_internal PRIVATE -w)
+
+add_compile_options(-Wall -Wextra -Werror -Wno-missing-designated-field-initializers)
+include_directories(${PROJECT_SOURCE_DIR}/src)
+include_directories(SYSTEM ${ABSEIL_SOURCE})
+if(EMSCRIPTEN AND NOT NEXTWORD_QUICK)
+  # Nearly all the time is spent in the kernels and the sampler, so the rest is built for size.
+  add_compile_options(-Oz -flto)
+endif()
+
+# The core: one library for each folder of src/. A folder uses only those before it.
+set(folders base kernels gguf tokenizer model sampling decoding)
+
+function(add_core_library name)
+  add_library(${name} STATIC EXCLUDE_FROM_ALL ${ARGN})
+endfunction()
+
+set(pool_source src/base/thread_pool.cc)
+foreach(folder IN LISTS folders)
+  file(GLOB ${folder}_sources CONFIGURE_DEPENDS src/${folder}/*.cc)
+  list(FILTER ${folder}_sources EXCLUDE REGEX "/thread_pool\\.cc$")
+  add_core_library(${folder} ${${folder}_sources})
+endforeach()
+target_compile_options(sampling PRIVATE -Os)
+
+# The four modules differ only in the thread pool and the kernels, so only these compile twice.
+add_core_library(pool_threaded ${pool_source})
+target_compile_definitions(pool_threaded PRIVATE NEXTWORD_THREADS=1)
+
+if(EMSCRIPTEN)
+  add_core_library(pool_single ${pool_source})
+  target_compile_definitions(pool_single PRIVATE NEXTWORD_THREADS=0)
+
+  # Loop strength reduction moves constant offsets out of loads, where WASM has them for free.
+  set(kernel_options ${hot_options} -fno-lto "SHELL:-mllvm -disable-lsr")
+  target_compile_options(kernels PRIVATE ${kernel_options})
+  add_core_library(kernels_relaxed ${kernels_sources})
+  target_compile_options(kernels_relaxed PRIVATE ${kernel_options} -mrelaxed-simd)
+
+  # These hold no inner loop of a forward pass.
+  foreach(name matmul matrix quantize rope weight_type)
+    set_source_files_properties(src/kernels/${name}.cc PROPERTIES COMPILE_OPTIONS -Os)
+  endforeach()
+
+  add_subdirectory(wasm)
+  add_subdirectory(tests/bench)
+endif()
+
+add_subdirectory(tests/cpp)

@@ -1,0 +1,109 @@
+// Bundles web/ into dist/, beside the WASM modules.
+import { readdirSync } from "node:fs";
+import { chmod, mkdir, readFile, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { build as rolldown } from "rolldown";
+import { build as vite } from "vite";
+import { quick } from "./cmake.mjs";
+import { writeDeclarations } from "./declarations.mjs";
+import { thirdPartyNotices } from "./notices.mjs";
+import { bundleServiceWorker } from "./service-worker.mjs";
+import { root } from "./system.mjs";
+
+const DIST = join(root, "dist");
+const MODULES = join(root, "build/wasm");
+
+/** Leaves imports of the library as imports of dist/index.js, so that a page holds one copy of it. */
+const SHARE_LIBRARY = { input: { external: ["nextword"] }, output: { paths: { nextword: "./index.js" } } };
+
+/** Every source file that has gone into a bundle. */
+const bundledFiles = new Set();
+
+/** @type {import("rolldown").Plugin} */
+const noteBundledFiles = {
+  name: "note-bundled-files",
+  renderChunk(_code, chunk) {
+    for (const file of chunk.moduleIds) bundledFiles.add(file);
+  },
+};
+
+export async function bundle() {
+  await rm(DIST, { recursive: true, force: true });
+  await mkdir(DIST);
+  await copyModules();
+  await bundleScript("index", "web/lib/index.ts");
+  // Users' bundlers copy the worker as a plain file, so it cannot import a sibling by name.
+  await bundleScript("worker", "web/lib/worker/main.ts", { output: { codeSplitting: false } });
+  await bundleScript("converter", "web/lib/checkpoint/convert.ts");
+  await bundleScript("elements", "web/elements/index.ts", SHARE_LIBRARY);
+  await bundleScript("study", "web/study/index.ts", SHARE_LIBRARY);
+  await bundleScript("cli", "web/cli/main.ts", {
+    input: { platform: "node" },
+    output: { codeSplitting: false },
+  });
+  await chmod(join(DIST, "cli.js"), 0o755);
+  await bundleApp();
+  if (quick) return;
+  await writeDeclarations(["lib/index.ts", "elements/index.ts", "study/index.ts"], join(DIST, "types"));
+  await writeFile(join(DIST, "THIRD-PARTY-NOTICES.txt"), await thirdPartyNotices(bundledFiles));
+}
+
+async function copyModules() {
+  const files = readdirSync(MODULES).filter((file) => /^core-.*\.(js|wasm)$/.test(file));
+  for (const file of files) {
+    const content = await readFile(join(MODULES, file));
+    await writeFile(join(DIST, file), file.endsWith(".js") ? withoutTopLevelAwait(String(content)) : content);
+  }
+}
+
+/**
+ * Emscripten's threaded scripts end in a top-level await, which fails a user's webpack build.
+ * @param {string} script
+ */
+function withoutTopLevelAwait(script) {
+  return script.replace(
+    "(await import('worker_threads')).workerData",
+    "process.getBuiltinModule('worker_threads').workerData",
+  );
+}
+
+/**
+ * Rolldown, unlike Vite's library mode, leaves `new URL("./worker.js", import.meta.url)` as it is
+ * written, which is how users' bundlers learn of the files to copy.
+ * @param {string} name
+ * @param {string} entry
+ * @param {{input?: import("rolldown").InputOptions, output?: import("rolldown").OutputOptions}} [options]
+ */
+async function bundleScript(name, entry, { input, output } = {}) {
+  await rolldown({
+    cwd: root,
+    input: { [name]: entry },
+    transform: { target: "es2022" },
+    plugins: [noteBundledFiles],
+    ...input,
+    output: { dir: DIST, chunkFileNames: `${name}-[name].js`, minify: !quick, ...output },
+  });
+}
+
+async function bundleApp() {
+  const app = join(root, "web/app");
+  const pages = readdirSync(app).filter((file) => file.endsWith(".html"));
+  await vite({
+    configFile: false,
+    logLevel: "warn",
+    root: app,
+    base: "./",
+    plugins: [noteBundledFiles],
+    resolve: { alias: [{ find: /^nextword$/, replacement: join(DIST, "index.js") }] },
+    build: {
+      outDir: join(DIST, "app"),
+      emptyOutDir: true,
+      target: "es2022",
+      minify: !quick,
+      assetsInlineLimit: 0,
+      modulePreload: { polyfill: false },
+      rolldownOptions: { input: pages.map((page) => join(app, page)) },
+    },
+  });
+  await bundleServiceWorker(join(DIST, "app"));
+}

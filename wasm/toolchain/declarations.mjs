@@ -1,0 +1,23 @@
+// Generates the package's types from its source.
+import { cp, readFile, rm } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { npmProgram, root, run } from "./system.mjs";
+
+const ALL_TYPES = join(root, "build/types");
+
+/**
+ * Writes the declarations that the entries reach. Those of the internals stay out of the package.
+ * @param {string[]} entries Paths within web/.
+ * @param {string} folder
+ */
+export async function writeDeclarations(entries, folder) {
+  await rm(ALL_TYPES, { recursive: true, force: true });
+  await run(npmProgram("tsc"), ["--project", "wasm/toolchain/tsconfig.types.json"]);
+  const reached = new Set(entries);
+  for (const source of reached) {
+    const file = source.replace(/\.ts$/, ".d.ts");
+    await cp(join(ALL_TYPES, "web", file), join(folder, file));
+    const imports = (await readFile(join(folder, file), "utf8")).matchAll(/"(\.\.?\/[^"]+\.ts)"/g);
+    for (const [, path] of imports) reached.add(join(dirname(source), path));
+  }
+}

@@ -1,0 +1,66 @@
+// Finds or installs Emscripten, with CMake and Ninja.
+import { join } from "node:path";
+import { cached } from "./cache.mjs";
+import { canUseConda, condaEnvironment } from "./conda.mjs";
+import { findProgram, outputOf, run, runQuietly, withPath } from "./system.mjs";
+
+const VERSION = "4.0.9";
+const CONDA_NAME = `emscripten-${VERSION}`;
+
+/**
+ * An environment in which emcmake, cmake and ninja run.
+ * @returns {Promise<NodeJS.ProcessEnv>}
+ */
+export async function emscriptenEnvironment() {
+  if (hasSuitableEmcc()) return withBuildTools(process.env);
+  if (canUseConda(CONDA_NAME)) return fromConda();
+  return withBuildTools(await fromEmsdk());
+}
+
+/** Whether PATH has a 4.0 release of Emscripten that is no older than ours. */
+function hasSuitableEmcc() {
+  const found = outputOf("emcc", ["-dumpversion"]);
+  return found.startsWith("4.0.") && found.localeCompare(VERSION, "en", { numeric: true }) >= 0;
+}
+
+async function fromConda() {
+  const tools = await condaEnvironment(CONDA_NAME, [`emscripten=${VERSION}`, "cmake", "ninja", "ccache"]);
+  // conda-forge pairs this Emscripten with Binaryen 117, which fails every optimised link.
+  const binaryen = await condaEnvironment("binaryen-121", ["binaryen=121"]);
+  return { ...withPath(join(tools, "bin")), EM_BINARYEN_ROOT: binaryen };
+}
+
+async function fromEmsdk() {
+  const emsdk = await cached(`emsdk-${VERSION}`, async (folder) => {
+    const repository = "https://github.com/emscripten-core/emsdk";
+    await runQuietly("git", ["clone", "--depth=1", `--branch=${VERSION}`, repository, folder]);
+    await run(join(folder, "emsdk"), ["install", VERSION]);
+    await runQuietly(join(folder, "emsdk"), ["activate", VERSION]);
+  });
+  return withPath(join(emsdk, "upstream/emscripten"));
+}
+
+/**
+ * Adds CMake and Ninja if PATH lacks them. They come from PyPI, since Emscripten needs Python anyway.
+ * @param {NodeJS.ProcessEnv} env
+ */
+async function withBuildTools(env) {
+  if (findProgram("cmake") && findProgram("ninja")) return env;
+  const tools = await cached("cmake-ninja", async (folder) => {
+    await runQuietly("python3", ["-m", "venv", folder]);
+    await runQuietly(join(folder, "bin/pip"), ["install", "cmake", "ninja"]);
+  });
+  return { ...env, PATH: `${join(tools, "bin")}:${env.PATH}` };
+}
+
+/**
+ * One of Emscripten's own settings, such as NODE_JS or EMSCRIPTEN_ROOT.
+ * @param {NodeJS.ProcessEnv} env
+ * @param {string} name
+ * @returns {string}
+ */
+export function emscriptenSetting(env, name) {
+  const value = outputOf("em-config", [name], { env });
+  if (!value) throw new Error(`em-config does not know ${name}.`);
+  return value;
+}

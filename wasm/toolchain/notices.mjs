@@ -1,0 +1,34 @@
+// Gathers the licences of everything that is compiled or bundled into the package.
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { emscriptenEnvironment, emscriptenSetting } from "./emscripten.mjs";
+import { ABSEIL, librarySource } from "./libraries.mjs";
+
+/**
+ * @param {Iterable<string>} bundledFiles The source files that went into the bundles.
+ * @returns {Promise<string>}
+ */
+export async function thirdPartyNotices(bundledFiles) {
+  const emscripten = emscriptenSetting(await emscriptenEnvironment(), "EMSCRIPTEN_ROOT");
+  const licences = new Map([
+    ["Abseil", join(await librarySource(ABSEIL), "LICENSE")],
+    ["Emscripten", join(emscripten, "LICENSE")],
+    ["musl", join(emscripten, "system/lib/libc/musl/COPYRIGHT")],
+    ["LLVM's libc++, libc++abi and compiler-rt", join(emscripten, "system/lib/libcxx/LICENSE.TXT")],
+  ]);
+  for (const file of [...bundledFiles].sort()) {
+    const [folder, name] = /^.*\/node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(file) ?? [];
+    if (folder && name) licences.set(name, licenceIn(folder));
+  }
+  const sections = [...licences].map(
+    ([name, file]) => `===== ${name} =====\n\n${readFileSync(file, "utf8").trim()}\n`,
+  );
+  return ["Nextword includes the following software, each under its own licence.\n", ...sections].join("\n");
+}
+
+/** @param {string} folder */
+function licenceIn(folder) {
+  const file = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name));
+  if (!file) throw new Error(`${folder} is bundled, but has no licence file.`);
+  return join(folder, file);
+}

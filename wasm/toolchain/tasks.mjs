@@ -1,0 +1,92 @@
+// The npm scripts: `node wasm/toolchain/tasks.mjs TASK [ARGUMENTS]`. docs/building.md lists them.
+// Files that need npm packages are imported late, since a fresh clone has none yet.
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { buildTargets, wasmTree } from "./cmake.mjs";
+import { fuzz, testNative, testWasm } from "./cpp-tests.mjs";
+import { lint } from "./lint.mjs";
+import { checkSize } from "./size.mjs";
+import { servePage } from "./start.mjs";
+import { npmProgram, root, run } from "./system.mjs";
+import { tidy } from "./tidy.mjs";
+
+/** @param {string} folder */
+async function installDependencies(folder) {
+  const changed = (/** @type {string} */ file) =>
+    statSync(join(folder, file), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  if (changed("node_modules/.package-lock.json") > changed("package-lock.json")) return;
+  const options = ["--no-save", "--include=dev", "--no-audit", "--no-fund", "--no-dry-run"];
+  await run("npm", ["install", ...options], { cwd: folder });
+}
+
+/** @param {string[]} targets */
+async function buildWasm(targets) {
+  await buildTargets(await wasmTree(), targets.length > 0 ? targets : ["modules"]);
+}
+
+async function bundle() {
+  await (await import("./bundle.mjs")).bundle();
+}
+
+async function build() {
+  console.log("Building. The first build takes some minutes.");
+  await buildWasm([]);
+  await bundle();
+}
+
+async function buildForTests() {
+  const { installBrowsers } = await import("./browsers.mjs");
+  await Promise.all([build(), installBrowsers(), installDependencies(join(root, "tests/fixtures"))]);
+}
+
+/** @type {Record<string, (args: string[]) => Promise<void>>} */
+const TASKS = {
+  async start() {
+    await build();
+    await servePage();
+  },
+  async test() {
+    await buildForTests();
+    await testWasm([]);
+    await run(npmProgram("vitest"), ["run"]);
+  },
+  async lint(paths) {
+    await lint("check", paths);
+    await run(npmProgram("tsc"), []);
+    await tidy(paths);
+  },
+  async "lint:package"() {
+    await checkSize();
+    await run(npmProgram("publint"), ["--strict"]);
+  },
+  async bench(args) {
+    await buildForTests();
+    await (await import("./bench.mjs")).runBenchmark(args);
+  },
+  build,
+  "build:wasm": buildWasm,
+  "build:web": bundle,
+  "test:cpp": testWasm,
+  "test:native": testNative,
+  fuzz,
+  format: (paths) => lint("mend", paths),
+  prepare: build,
+};
+
+/** npm runs `prepare` before it packs or installs from git, but also after a plain install in a checkout. */
+function isPlainInstall() {
+  const { npm_command: command = "", npm_config_local_prefix: project } = process.env;
+  return ["ci", "install", "update", "uninstall"].includes(command) && project === root;
+}
+
+const [name = "", ...args] = process.argv.slice(2);
+try {
+  if (!Object.hasOwn(TASKS, name)) throw new Error(`Choose a task from: ${Object.keys(TASKS).join(", ")}.`);
+  if (name !== "prepare" || !isPlainInstall()) {
+    await installDependencies(root);
+    await TASKS[name](args);
+  }
+} catch (error) {
+  console.error(error instanceof Error ? error.message : error);
+  process.exitCode = 1;
+}
