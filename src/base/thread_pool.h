@@ -1,0 +1,39 @@
+// Shares loops among threads. It is made for many short loops in quick succession, and uses no CPU when idle.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "absl/functional/function_ref.h"
+
+namespace nextword {
+
+// Where a thread's own share of a loop starts. It does that share first, and then helps the others.
+constexpr int ShareStart(int count, int thread, int threads) {
+  return static_cast<int>(int64_t{count} * thread / threads);
+}
+
+class ThreadPool {
+ public:
+  using Body = absl::FunctionRef<void(int begin, int end, int thread)>;
+
+  // `threads` counts the calling thread. The pool is smaller if the build or the system cannot give that
+  // many.
+  explicit ThreadPool(int threads);
+  ~ThreadPool();
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
+
+  int size() const;
+
+  // Calls `body` on ranges that together cover [0, count) once, and returns when all are done. The split
+  // differs from run to run, so results must not depend on it. `thread` is below size(), and no two calls
+  // with the same one overlap, so it can pick scratch memory. One loop runs at a time: do not nest them.
+  void ParallelFor(int count, Body body);
+
+ private:
+  class Workers;
+  std::shared_ptr<Workers> workers_;
+};
+
+}  // namespace nextword

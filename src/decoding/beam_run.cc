@@ -1,0 +1,33 @@
+#include "decoding/beam_run.h"
+
+#include <utility>
+
+namespace nextword {
+
+absl::StatusOr<std::unique_ptr<BeamRun>> BeamRun::Start(const Decoder& decoder, Session& prompt,
+                                                        BeamOptions options) {
+  const LanguageModel& model = decoder.engine.model();
+  ASSIGN_OR_RETURN(BeamSearch search,
+                   BeamSearch::Create(std::move(options), prompt.tokens(), decoder.tokenizer,
+                                      model.vocab_size(), model.context_length()));
+  return std::unique_ptr<BeamRun>(new BeamRun(std::move(search), prompt));
+}
+
+absl::StatusOr<bool> BeamRun::Prepare() { return RequestAll(live_); }
+
+absl::StatusOr<std::vector<BeamNode>> BeamRun::Advance() {
+  std::vector<std::span<const float>> logits;
+  logits.reserve(live_.size());
+  for (const Session* beam : live_) logits.push_back(beam->logits());
+  ASSIGN_OR_RETURN(BeamStep step, search_.Advance(logits));
+
+  std::vector<std::unique_ptr<Session>> forks;
+  forks.reserve(step.live.size());
+  for (const auto& [parent, token] : step.live) forks.push_back(live_[parent]->ForkWith(token));
+  forks_ = std::move(forks);
+  live_.clear();
+  for (const auto& fork : forks_) live_.push_back(fork.get());
+  return std::move(step.nodes);
+}
+
+}  // namespace nextword

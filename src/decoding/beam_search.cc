@@ -1,0 +1,158 @@
+#include "decoding/beam_search.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace nextword {
+namespace {
+
+constexpr int kMaxBeams = 1024;
+constexpr double kMaxLengthPenalty = 32;  // keeps length ^ penalty finite and above 0
+
+// Keeps `best` ordered by a falling key, and no longer than `limit`. Among equals, the earlier stays ahead.
+template <typename T>
+void InsertRanked(std::vector<T>& best, T item, double T::* key, size_t limit) {
+  const auto place = std::ranges::upper_bound(best, item.*key, std::ranges::greater(), key);
+  best.insert(place, std::move(item));
+  if (best.size() > limit) best.pop_back();
+}
+
+absl::Status ValidateSearch(const BeamOptions& options) {
+  if (options.num_beams < 1 || options.num_beams > kMaxBeams) {
+    return InvalidArgument("numBeams must be from 1 to ", kMaxBeams, ", not ", options.num_beams);
+  }
+  if (std::isnan(options.length_penalty) || std::abs(options.length_penalty) > kMaxLengthPenalty) {
+    return InvalidArgument("lengthPenalty must be from ", -kMaxLengthPenalty, " to ", kMaxLengthPenalty,
+                           ", not ", options.length_penalty);
+  }
+  if (options.max_tokens < 0) return InvalidArgument("maxTokens must be 0 or more, not ", options.max_tokens);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<BeamSearch> BeamSearch::Create(BeamOptions options, std::span<const TokenId> prompt,
+                                              const Tokenizer& tokenizer, int vocab_size,
+                                              int context_length) {
+  RETURN_IF_ERROR(ValidateSearch(options));
+  for (const TokenId token : prompt) RETURN_IF_ERROR(CheckToken("prompt", token, vocab_size));
+  if (std::ssize(prompt) > context_length) {
+    return ContextFull("the prompt has ", prompt.size(), " tokens, but the context holds ", context_length);
+  }
+  BeamSearch search(std::move(options), prompt, tokenizer, context_length);
+  RETURN_IF_ERROR(Validate(search.penalties_, vocab_size));
+  return search;
+}
+
+BeamSearch::BeamSearch(BeamOptions options, std::span<const TokenId> prompt, const Tokenizer& tokenizer,
+                       int context_length)
+    : options_(std::move(options)),
+      prompt_(prompt.begin(), prompt.end()),
+      tokenizer_(&tokenizer),
+      context_length_(context_length) {
+  static_cast<Penalties&>(penalties_) = options_;
+  Hypothesis root;
+  root.stream = TextStream(options_.stop);
+  root.finish_reason = LimitReached(0);
+  (root.finish_reason ? finished_ : live_).push_back(std::move(root));
+}
+
+absl::StatusOr<BeamStep> BeamSearch::Advance(std::span<const std::span<const float>> logits) {
+  ASSIGN_OR_RETURN(const std::vector<Candidate> candidates, BestCandidates(logits));
+  const size_t width = options_.num_beams;
+  BeamStep step;
+  std::vector<Hypothesis> next;
+  for (size_t rank = 0; rank < candidates.size(); ++rank) {
+    const auto& [parent, token, penalized_logprob] = candidates[rank];
+    ASSIGN_OR_RETURN(Hypothesis beam, Extend(candidates[rank], logits[parent]));
+    beam.id = next_id_;
+    BeamNode node{next_id_++, live_[parent].id, token, beam.logprob, beam.score, BeamNode::State::kPruned};
+    if (beam.finish_reason && rank < width) {
+      node.state = BeamNode::State::kDone;
+      InsertRanked(finished_, std::move(beam), &Hypothesis::score, width);
+    } else if (!beam.finish_reason && next.size() < width) {
+      node.state = BeamNode::State::kLive;
+      next.push_back(std::move(beam));
+      step.live.push_back({.parent = parent, .token = token});
+    }
+    step.nodes.push_back(node);
+  }
+  live_ = std::move(next);
+
+  if (!CanImprove()) {
+    live_.clear();
+    step.live.clear();
+    for (BeamNode& node : step.nodes) {
+      if (node.state == BeamNode::State::kLive) node.state = BeamNode::State::kPruned;
+    }
+  }
+  return step;
+}
+
+// Leaves the beam's penalized log-probabilities in distribution_. They are not rescaled afterwards.
+absl::Status BeamSearch::Penalize(const Hypothesis& beam) {
+  distribution_.Normalize();
+  std::vector<TokenId> text = prompt_;
+  for (const BeamToken& step : beam.steps) text.push_back(step.id);
+  const History history{.tokens = text, .prompt_length = static_cast<int>(prompt_.size())};
+  for (const StageKind stage : StagesInOrder(penalties_)) {
+    RETURN_IF_ERROR(RunStage(stage, penalties_, history, distribution_));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<BeamSearch::Candidate>> BeamSearch::BestCandidates(
+    std::span<const std::span<const float>> logits) {
+  // Enough to fill every beam even if each one's best continuations are the end tokens.
+  const size_t limit = std::max<size_t>(2, 1 + tokenizer_->end_tokens().size()) * options_.num_beams;
+  std::vector<Candidate> best;
+  absl::Status dead_end;
+  for (int parent = 0; parent < std::ssize(live_); ++parent) {
+    RETURN_IF_ERROR(distribution_.Reset(logits[parent]));
+    // A beam whose every token is banned just drops out.
+    dead_end.Update(Penalize(live_[parent]));
+    for (const auto& [logprob, token] : distribution_.Likeliest(static_cast<int>(limit))) {
+      const Candidate candidate{parent, token, live_[parent].penalized_logprob + logprob};
+      InsertRanked(best, candidate, &Candidate::penalized_logprob, limit);
+    }
+  }
+  if (best.empty() && finished_.empty()) return dead_end;
+  return best;
+}
+
+absl::StatusOr<Hypothesis> BeamSearch::Extend(const Candidate& candidate, std::span<const float> logits) {
+  ASSIGN_OR_RETURN(TokenStats stats, sampler_.Describe(logits, candidate.token));
+  Hypothesis beam = live_[candidate.parent];
+  const size_t length = beam.steps.size() + 1;
+  beam.logprob += stats.logprob;
+  beam.penalized_logprob = candidate.penalized_logprob;
+  beam.score =
+      beam.penalized_logprob / std::exp(options_.length_penalty * std::log(static_cast<double>(length)));
+
+  TextStream::Output output;
+  if (std::ranges::count(tokenizer_->end_tokens(), candidate.token) > 0) {
+    beam.finish_reason = FinishReason::kEos;
+  } else {
+    output = beam.stream.Push(tokenizer_->Bytes(candidate.token));
+    beam.finish_reason = output.stopped ? FinishReason::kStop : LimitReached(length);
+  }
+  if (beam.finish_reason) output.delta += beam.stream.Flush();
+  beam.steps.push_back({.id = candidate.token, .stats = std::move(stats), .delta = std::move(output.delta)});
+  return beam;
+}
+
+std::optional<FinishReason> BeamSearch::LimitReached(size_t new_tokens) const {
+  if (std::cmp_greater_equal(new_tokens, options_.max_tokens)) return FinishReason::kLength;
+  if (std::cmp_greater_equal(prompt_.size() + new_tokens, context_length_)) return FinishReason::kContextFull;
+  return std::nullopt;
+}
+
+// As in transformers, the best live beam is judged at its present length, so this is a guess, not a bound.
+bool BeamSearch::CanImprove() const {
+  if (live_.empty()) return false;
+  if (std::ssize(finished_) < options_.num_beams) return true;
+  return !options_.early_stopping && live_.front().score > finished_.back().score;
+}
+
+}  // namespace nextword

@@ -1,0 +1,9 @@
+#pragma once
+
+#include <cstdint>
+
+namespace nextword {
+
+enum class FinishReason : uint8_t { kEos, kStop, kLength, kContextFull };
+
+}  // namespace nextword

@@ -1,0 +1,133 @@
+#include "decoding/generation.h"
+
+#include <algorithm>
+#include <bit>
+#include <span>
+#include <utility>
+
+namespace nextword {
+namespace {
+
+// Each token that is scored in a pass holds a row of logits until its turn.
+constexpr int kMaxScoredAhead = 15;
+
+// The first bytes of a character that the text's last tokens leave unfinished.
+std::string UnfinishedCharacter(const Tokenizer& tokenizer, std::span<const TokenId> tokens) {
+  std::string tail;
+  for (const TokenId token : tokens.last(std::min<size_t>(tokens.size(), 3))) tail += tokenizer.Bytes(token);
+  for (size_t length = 1; length <= std::min<size_t>(tail.size(), 3); ++length) {
+    const size_t announced = std::countl_one(static_cast<uint8_t>(tail[tail.size() - length]));
+    if (announced != 1) return announced > length ? tail.substr(tail.size() - length) : "";
+  }
+  return "";
+}
+
+absl::Status Check(const Decoder& decoder, const Session& session, const GenerationOptions& options) {
+  RETURN_IF_ERROR(Validate(options.sampling, decoder.engine.model().vocab_size()));
+  if (options.speculation == Speculation::kDraft && decoder.draft == nullptr) {
+    return InvalidArgument("speculate: \"draft\" needs a model that was loaded with the draft option.");
+  }
+  return options.forced ? decoder.engine.CheckText(session.size(), *options.forced) : absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Generation>> Generation::Start(const Decoder& decoder, Session& session,
+                                                              GenerationOptions options) {
+  RETURN_IF_ERROR(Check(decoder, session, options));
+  return std::unique_ptr<Generation>(new Generation(decoder, session, std::move(options)));
+}
+
+Generation::Generation(const Decoder& decoder, Session& session, GenerationOptions options)
+    : decoder_(decoder), session_(session), options_(std::move(options)), stream_(options_.stop) {
+  stream_.Push(UnfinishedCharacter(decoder_.tokenizer, session_.tokens()));
+  usage_.prompt_tokens = session_.size();
+  finish_reason_ = ReachedLimit();
+}
+
+bool Generation::done() const {
+  return finish_reason_ || (options_.forced && usage_.new_tokens == std::ssize(*options_.forced));
+}
+
+absl::StatusOr<bool> Generation::Prepare() {
+  if (!session_.ready() && !guesses_made_) {
+    ASSIGN_OR_RETURN(guesses_made_, MakeGuesses());
+    if (!guesses_made_) return false;
+    session_.Guess(std::exchange(guesses_, {}));
+  }
+  return session_.Request();
+}
+
+absl::StatusOr<bool> Generation::MakeGuesses() {
+  if (options_.forced) {
+    const auto rest = std::span(*options_.forced).subspan(usage_.new_tokens);
+    guesses_.assign(rest.begin(),
+                    rest.begin() + std::clamp<ptrdiff_t>(std::ssize(rest) - 1, 0, kMaxScoredAhead));
+    return true;
+  }
+  // The logits after the last token that may be generated are never needed.
+  const int left = options_.max_tokens ? *options_.max_tokens - usage_.new_tokens : session_.room();
+  const int limit = std::min({budget_.limit(), left - 1, session_.room() - 1});
+  if (limit <= 0 || options_.speculation == Speculation::kNone) return true;
+  if (options_.speculation == Speculation::kDraft) {
+    return drafter_.Extend(decoder_, session_, options_.sampling, limit, guesses_);
+  }
+  guesses_ = LookUpGuesses(session_.tokens(), limit);
+  return true;
+}
+
+absl::StatusOr<Step> Generation::Advance() {
+  RETURN_IF_ERROR(decoder_.engine.CheckRoom(session_.size() + 1));
+  const std::span<const float> logits = session_.logits();
+  Step step{};
+  if (options_.forced) {
+    step.id = (*options_.forced)[usage_.new_tokens];
+  } else {
+    ASSIGN_OR_RETURN(step.id,
+                     decoder_.sampler.Sample(logits, options_.sampling, session_.history(), options_.draw));
+  }
+  ASSIGN_OR_RETURN(step.stats, decoder_.sampler.Describe(logits, step.id, options_.top_logprobs));
+  Push(step.id);
+
+  if (decoder_.IsEnd(step.id)) {
+    if (!options_.ignore_eos) finish_reason_ = FinishReason::kEos;
+  } else {
+    TextStream::Output output = stream_.Push(decoder_.tokenizer.Bytes(step.id));
+    step.delta = std::move(output.delta);
+    if (output.stopped) finish_reason_ = FinishReason::kStop;
+  }
+  if (!finish_reason_) finish_reason_ = ReachedLimit();
+  if (finish_reason_) step.delta += stream_.Flush();
+  step.finish_reason = finish_reason_;
+  return step;
+}
+
+void Generation::Push(TokenId token) {
+  if (std::exchange(guesses_made_, false)) {
+    last_guessed_ = session_.guess_count();
+    last_accepted_ = 0;
+    usage_.guessed += last_guessed_;
+  }
+  guesses_.clear();
+  ++usage_.new_tokens;
+  if (session_.Push(token)) {
+    ++last_accepted_;
+    ++usage_.accepted;
+  } else {
+    budget_.Record(last_guessed_, last_accepted_);
+  }
+}
+
+std::optional<FinishReason> Generation::ReachedLimit() const {
+  if (usage_.new_tokens == options_.max_tokens) return FinishReason::kLength;
+  if (session_.room() == 0) return FinishReason::kContextFull;
+  return std::nullopt;
+}
+
+Outcome Generation::outcome() const {
+  Usage usage = usage_;
+  usage.cached_tokens = std::min(session_.reused_tokens(), usage.prompt_tokens);
+  return {finish_reason_.value_or(FinishReason::kLength), usage};
+}
+
+}  // namespace nextword

@@ -1,0 +1,63 @@
+// Scaled dot-product attention (Vaswani et al., 2017) over one chunk of positions at a time. Chunks start at
+// fixed positions and are folded in order, so the bits do not depend on which thread computed which.
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+#include "base/simd.h"
+
+namespace nextword {
+
+inline constexpr int kBlockPositions = 32;  // A block holds this many keys and values of one KV head.
+inline constexpr int kChunkBlocks = 4;
+inline constexpr int kChunkPositions = kChunkBlocks * kBlockPositions;
+
+inline constexpr int kMaxQueries = 4;  // Query heads that share one pass over a KV head.
+inline constexpr int kMaxHeadSize = 256;
+inline constexpr int kHeadSizeMultiple = 8;
+
+struct AttentionChunk {
+  const float* queries;  // [query_count][head_size]
+  int query_count;
+  int head_size;
+  float scale;  // of the scores
+  std::array<const void*, kChunkBlocks> blocks;
+  // The positions to attend to, counted from the start of blocks[0]. What lies outside has no effect.
+  int begin;
+  int end;
+
+  int block_count() const { return (end + kBlockPositions - 1) / kBlockPositions; }
+
+  // Given a number for each position of the blocks, replaces those that lie outside.
+  void Mask(float* row, float value) const;
+};
+
+// Attention over some of the positions, before the softmax's division. Lane q belongs to query q.
+struct PartialAttention {
+  F32x4 peak;   // the highest score
+  F32x4 total;  // the sum of e^(score - peak)
+  std::array<float, size_t{kMaxQueries} * kMaxHeadSize>
+      sums;  // the values with those weights: [query][head_size]
+
+  // Turns a query's scores for the chunk's blocks into weights, and sets its peak and total.
+  void Weigh(const AttentionChunk& chunk, int query, float* scores);
+
+  // Takes in further positions. Milakov and Gimelshein, 2018.
+  void Fold(const PartialAttention& next, int query_count, int head_size);
+
+  // Writes [query_count][head_size].
+  void Finish(int query_count, int head_size, float* out) const;
+};
+
+// A way to keep keys and values in blocks.
+struct KvFormat {
+  size_t (*block_bytes)(int head_size);
+  void (*store)(const float* key, const float* value, int head_size, int position_in_block, void* block);
+  void (*attend)(const AttentionChunk& chunk, PartialAttention& out);
+};
+
+extern const KvFormat kFloatKv;
+extern const KvFormat kInt16Kv;
+
+}  // namespace nextword

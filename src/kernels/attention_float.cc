@@ -1,0 +1,42 @@
+// Keys and values as they are. A block is [position][key, value][head_size].
+#include <algorithm>
+#include <array>
+#include <cstddef>
+
+#include "kernels/attention.h"
+#include "kernels/vector_ops.h"
+
+namespace nextword {
+namespace {
+
+size_t BlockBytes(int head_size) { return sizeof(float) * kBlockPositions * 2 * head_size; }
+
+void StoreKeyValue(const float* key, const float* value, int head_size, int position, void* block) {
+  float* target = static_cast<float*>(block) + (position * 2 * head_size);
+  std::copy_n(key, head_size, target);
+  std::copy_n(value, head_size, target + head_size);
+}
+
+void Attend(const AttentionChunk& chunk, PartialAttention& out) {
+  const int size = chunk.head_size;
+  const auto key_at = [&](int position) {
+    const auto* block = static_cast<const float*>(chunk.blocks[position / kBlockPositions]);
+    return block + (position % kBlockPositions * 2 * size);
+  };
+  std::array<float, kChunkPositions> scores{};
+  for (int query = 0; query < chunk.query_count; ++query) {
+    for (int i = chunk.begin; i < chunk.end; ++i) {
+      scores[i] = Dot(chunk.queries + (query * size), key_at(i), size) * chunk.scale;
+    }
+    out.Weigh(chunk, query, scores.data());
+    float* sum = out.sums.data() + (query * size);
+    std::fill_n(sum, size, 0.0F);
+    for (int i = chunk.begin; i < chunk.end; ++i) AddScaled(sum, key_at(i) + size, scores[i], size);
+  }
+}
+
+}  // namespace
+
+const KvFormat kFloatKv = {.block_bytes = BlockBytes, .store = StoreKeyValue, .attend = Attend};
+
+}  // namespace nextword

@@ -1,0 +1,209 @@
+// Keys and values as 16-bit integers, each with a scale: half the memory of floats, and twice the products
+// per instruction. A block holds, in order:
+//
+//   keys          [position / 8][dimension / 2][position % 8][dimension % 2]
+//   key scales    [position]
+//   value scales  [position]
+//   values        [dimension / 8][position / 2][dimension % 8][position % 2]
+//
+// So both are strips of 8 outputs, in which the terms to be summed come in pairs. Each lane of a dot product
+// is then an output of its own, and one kernel serves for queries times keys and for weights times values.
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#include "base/aligned_buffer.h"
+#include "base/simd.h"
+#include "kernels/attention.h"
+#include "kernels/vector_ops.h"
+
+namespace nextword {
+namespace {
+
+constexpr int kStripOutputs = 8;
+
+// Queries and keys are scaled to this length. With rounding it stays below 2^15, so by the Cauchy-Schwarz
+// inequality their dot product fits 32 bits at any head size.
+constexpr float kVectorLength = 32000;
+
+// The largest value times the sum of a chunk's weights fits 32 bits too.
+constexpr float kMaxValue = 16383;
+constexpr float kMaxWeightSum = 131000;
+constexpr float kMaxWeight = 32767;
+
+// Where a block's parts start, in units of their own type.
+constexpr int KeyScalesAt(int head_size) { return kBlockPositions * head_size / 2; }
+constexpr int ValueScalesAt(int head_size) { return KeyScalesAt(head_size) + kBlockPositions; }
+constexpr int ValuesAt(int head_size) { return 2 * (ValueScalesAt(head_size) + kBlockPositions); }
+
+size_t BlockBytes(int head_size) {
+  return sizeof(int16_t) * (ValuesAt(head_size) + (kBlockPositions * head_size));
+}
+
+// Rounds x so that `magnitude` becomes `target`, and returns the scale that undoes it.
+float Quantize(const float* x, int size, float magnitude, float target, int16_t* out) {
+  const float factor = target / std::max(magnitude, 1e-18F);  // Squares of less would have underflowed.
+  const F32x4 shifter = LoopConstant(0x1.8p23F);              // As in RoundToInt.
+  const auto round = [&](const float* four) {
+    return As<I32x4>(As<U32x4>((Load(four) * factor) + shifter) - As<U32x4>(shifter));
+  };
+  for (int i = 0; i < size; i += 8) Store(out + i, Narrow(round(x + i), round(x + i + 4)));
+  return 1 / factor;
+}
+
+float QuantizeByLength(const float* x, int size, int16_t* out) {
+  return Quantize(x, size, std::sqrt(Dot(x, x, size)), kVectorLength, out);
+}
+
+float QuantizeValue(const float* x, int size, int16_t* out) {
+  F32x4 peak{};
+  for (int i = 0; i < size; i += 4) peak = Max(peak, Abs(Load(x + i)));
+  return Quantize(x, size, Max(peak), kMaxValue, out);
+}
+
+float QuantizeWeights(const float* x, int size, int16_t* out) {
+  F32x4 peak{};
+  F32x4 sum{};
+  for (int i = 0; i < size; i += 8) {
+    peak = Max(peak, Max(Load(x + i), Load(x + i + 4)));
+    sum += Load(x + i) + Load(x + i + 4);
+  }
+  return Quantize(x, size, std::max(Max(peak), Sum(sum) * (kMaxWeight / kMaxWeightSum)), kMaxWeight, out);
+}
+
+void StoreKeyValue(const float* key, const float* value, int head_size, int position, void* block) {
+  auto* scales = static_cast<float*>(block);
+  std::array<int16_t, kMaxHeadSize> rounded;
+
+  scales[KeyScalesAt(head_size) + position] = QuantizeByLength(key, head_size, rounded.data());
+  const int lane = position % kStripOutputs;
+  int16_t* keys = static_cast<int16_t*>(block) + ((position - lane) * head_size) + (2 * lane);
+  for (int i = 0; i < head_size; i += 2)
+    std::memcpy(keys + (i * kStripOutputs), &rounded[i], 2 * sizeof(int16_t));
+
+  scales[ValueScalesAt(head_size) + position] = QuantizeValue(value, head_size, rounded.data());
+  const int half = position % 2;
+  int16_t* values =
+      static_cast<int16_t*>(block) + ValuesAt(head_size) + ((position - half) * kStripOutputs) + half;
+  for (int strip = 0; strip < head_size; strip += kStripOutputs) {
+    for (int i = 0; i < kStripOutputs; ++i) values[(strip * kBlockPositions) + (2 * i)] = rounded[strip + i];
+  }
+}
+
+// For each query, a row of integers and the scale that undoes their rounding.
+struct Inputs {
+  static constexpr int kStride = std::max(kMaxHeadSize, kChunkPositions);
+
+  std::array<std::array<int16_t, kStride>, kMaxQueries> rows;
+  std::array<float, kMaxQueries> scales;
+};
+
+// The sums of a strip's outputs, for each query. They are meant to stay in registers.
+template <int kQueries>
+class StripSums {
+ public:
+  void Add(const int16_t* strip, const int16_t* input, int terms) {
+#pragma clang loop unroll(disable)
+    for (const int16_t* end = input + terms; input != end; input += 2, strip += 2 * kStripOutputs) {
+      const I16x8 low = Load(strip);
+      const I16x8 high = Load(strip + 8);
+      for (int query = 0; query < kQueries; ++query) {
+        const auto pair = As<I16x8>(Splat(LoadAs<int32_t>(input + (query * Inputs::kStride))));
+        sums_[query][0] += DotI16(low, pair);
+        sums_[query][1] += DotI16(high, pair);
+      }
+    }
+  }
+
+  void Write(const Inputs& inputs, F32x4 low_scales, F32x4 high_scales, float* out, int stride) const {
+    for (int query = 0; query < kQueries; ++query, out += stride) {
+      Store(out, ToFloat(sums_[query][0]) * inputs.scales[query] * low_scales);
+      Store(out + 4, ToFloat(sums_[query][1]) * inputs.scales[query] * high_scales);
+    }
+  }
+
+ private:
+  std::array<std::array<I32x4, 2>, kQueries> sums_{};
+};
+
+template <int kQueries>
+void ScoreKeys(const AttentionChunk& chunk, const Inputs& queries, float* scores) {
+  const int size = chunk.head_size;
+  const int blocks = chunk.block_count();
+  for (int position = 0; position < kBlockPositions; position += kStripOutputs) {
+    for (int block = 0; block < blocks; ++block) {
+      const auto* keys = static_cast<const int16_t*>(chunk.blocks[block]);
+      const float* scales = static_cast<const float*>(chunk.blocks[block]) + KeyScalesAt(size) + position;
+      StripSums<kQueries> sums;
+      sums.Add(keys + (position * size), queries.rows[0].data(), size);
+      sums.Write(queries, Load(scales), Load(scales + 4), scores + (block * kBlockPositions) + position,
+                 kChunkPositions);
+    }
+  }
+}
+
+template <int kQueries>
+void MixValues(const AttentionChunk& chunk, const Inputs& weights, float* out) {
+  const int size = chunk.head_size;
+  const int blocks = chunk.block_count();
+  for (int dimension = 0; dimension < size; dimension += kStripOutputs) {
+    StripSums<kQueries> sums;
+    for (int block = 0; block < blocks; ++block) {
+      const int16_t* values = static_cast<const int16_t*>(chunk.blocks[block]) + ValuesAt(size);
+      sums.Add(values + (dimension * kBlockPositions), &weights.rows[0][block * kBlockPositions],
+               kBlockPositions);
+    }
+    sums.Write(weights, Splat(1.0F), Splat(1.0F), out + dimension, size);
+  }
+}
+
+// By the number of queries.
+constexpr std::array kScoreKeys = {ScoreKeys<1>, ScoreKeys<2>, ScoreKeys<3>, ScoreKeys<4>};
+constexpr std::array kMixValues = {MixValues<1>, MixValues<2>, MixValues<3>, MixValues<4>};
+
+// The kernels read in runs too short for the processor's prefetcher. Reading the blocks through
+// first, side by side, brings them into the cache at the memory's full speed.
+void Fetch(const AttentionChunk& chunk) {
+  std::array<const volatile uint8_t*, kChunkBlocks> blocks{};
+  for (int i = 0; i < kChunkBlocks; ++i)
+    blocks[i] = static_cast<const uint8_t*>(chunk.blocks[std::min(i, chunk.block_count() - 1)]);
+  const size_t block_bytes = BlockBytes(chunk.head_size);
+  for (size_t at = 0; at < block_bytes; at += kCacheLineBytes) {
+    for (const auto* block : blocks) static_cast<void>(block[at]);
+  }
+}
+
+void Attend(const AttentionChunk& chunk, PartialAttention& out) {
+  Fetch(chunk);
+  const int size = chunk.head_size;
+  Inputs inputs;
+  std::array<float, size_t{kMaxQueries} * kChunkPositions> scores;
+
+  for (int query = 0; query < chunk.query_count; ++query) {
+    const float scale = QuantizeByLength(chunk.queries + (query * size), size, inputs.rows[query].data());
+    inputs.scales[query] = scale * chunk.scale;
+  }
+  kScoreKeys[chunk.query_count - 1](chunk, inputs, scores.data());
+
+  for (int query = 0; query < chunk.query_count; ++query) {
+    float* row = &scores[query * kChunkPositions];
+    out.Weigh(chunk, query, row);
+    for (int block = 0; block < chunk.block_count(); ++block) {
+      const float* value_scales = static_cast<const float*>(chunk.blocks[block]) + ValueScalesAt(size);
+      MultiplyBy(row + (block * kBlockPositions), value_scales, kBlockPositions);
+    }
+    chunk.Mask(row, 0);
+    inputs.scales[query] =
+        QuantizeWeights(row, chunk.block_count() * kBlockPositions, inputs.rows[query].data());
+  }
+  kMixValues[chunk.query_count - 1](chunk, inputs, out.sums.data());
+}
+
+}  // namespace
+
+const KvFormat kInt16Kv = {.block_bytes = BlockBytes, .store = StoreKeyValue, .attend = Attend};
+
+}  // namespace nextword

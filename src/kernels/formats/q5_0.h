@@ -1,0 +1,24 @@
+// Q5_0: 32 weights of 5 bits, with one scale.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "base/half.h"
+#include "kernels/formats/bit_fields.h"
+#include "kernels/tiles/quant_block.h"
+
+namespace nextword::formats {
+
+struct Q5_0 {
+  using Block = QuantBlock<5, 32, HalfScale>;
+  static constexpr int kParts = 1;
+
+  uint16_t scale;
+  std::array<uint8_t, 4> fifth_bits;
+  std::array<uint8_t, 16> nibbles;
+
+  Quants Decode(int /*part*/) const { return {FiveBits(nibbles, fifth_bits), HalfToFloat(scale)}; }
+};
+
+}  // namespace nextword::formats

@@ -1,0 +1,144 @@
+#include "kernels/matmul.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "base/simd.h"
+#include "kernels/formats.h"
+
+namespace nextword {
+namespace {
+
+// Larger batches run in several passes, so that a pass's activations and sums stay in the cache.
+constexpr int kMaxPassTokens = 64;
+
+// Rounding fewer tokens than this takes less time than sharing the work out.
+constexpr int kMinTokensToShare = 8;
+
+// The prefill kernel takes tokens in pairs. Repeating an odd last one is cheaper than a kernel of its own.
+int PaddedTokens(int tokens) { return tokens == 1 ? 1 : tokens + (tokens % 2); }
+
+// The float path. Each block is summed column by column, and then added to the row's sum.
+[[gnu::noinline]] void AddBlockProducts(const TileColumn* weights, const float* input, int count,
+                                        TileColumn& sums) {
+  TileColumn block_sums{};
+#pragma clang loop unroll(disable)
+  for (const float* end = input + count; input != end; ++input, ++weights) {
+    for (int quad = 0; quad < kTileQuads; ++quad) block_sums[quad] += (*weights)[quad] * *input;
+  }
+  for (int quad = 0; quad < kTileQuads; ++quad) sums[quad] += block_sums[quad];
+}
+
+void MultiplyFloats(const Matrix& matrix, const Tile& tile, const float* input, int tokens,
+                    TileColumn* sums) {
+  const int width = matrix.layout().block_columns;
+  std::array<TileColumn, kMaxBlockColumns> weights;
+  for (int block = 0; block < tile.blocks; ++block, input += width) {
+    matrix.layout().expand(tile, block, weights.data());
+    const int count = std::min(width, matrix.columns() - (block * width));
+    for (int token = 0; token < tokens; ++token) {
+      AddBlockProducts(weights.data(), input + (token * matrix.columns()), count, sums[token]);
+    }
+  }
+}
+
+void WriteSums(const Product& product, int tile, int first_token, std::span<const TileColumn> sums) {
+  const int rows = std::min(kTileRows, product.matrix->rows() - (tile * kTileRows));
+  float* out = product.out + (static_cast<size_t>(first_token) * product.out_stride) + (tile * kTileRows);
+  for (size_t token = 0; token < sums.size(); ++token) {
+    // With a constant size the copy is four vector stores. Otherwise it is a call out of WebAssembly.
+    if (rows == kTileRows) {
+      Store(out + (token * product.out_stride), sums[token]);
+    } else {
+      std::memcpy(out + (token * product.out_stride), &sums[token], rows * sizeof(float));
+    }
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<Matmul> Matmul::Create(ThreadPool& pool, Precision precision, int max_columns, int max_tokens,
+                                      bool dot4) {
+  const int pass_tokens = std::clamp(max_tokens, 1, kMaxPassTokens);
+  uint64_t token_bytes = 0;
+  for (const WeightFormat& format : AllFormats()) {
+    const IntegerKernels* kernels = dot4 ? format.layout->dot4 : format.layout->portable;
+    const uint64_t blocks = CeilDiv(max_columns, format.layout->block_columns);
+    if (kernels != nullptr) token_bytes = std::max(token_bytes, blocks * kernels->operand_block_bytes);
+  }
+  ASSIGN_OR_RETURN(auto operands, AlignedBuffer<uint8_t>::Create(token_bytes * PaddedTokens(pass_tokens)));
+  return Matmul(pool, precision, dot4, pass_tokens, std::move(operands));
+}
+
+void Matmul::Multiply(std::span<const Product> products, const float* input, int tokens) {
+  while (!products.empty()) {
+    // Neighbours that want their activations in the same form run together.
+    const IntegerKernels* kernels = KernelsFor(products[0]);
+    size_t count = 1;
+    while (count < products.size() && KernelsFor(products[count]) == kernels) ++count;
+    for (int first = 0; first < tokens; first += pass_tokens_) {
+      const float* pass_input = input + (static_cast<size_t>(first) * products[0].matrix->columns());
+      MultiplyPass(products.first(count),
+                   {kernels, pass_input, first, std::min(pass_tokens_, tokens - first)});
+    }
+    products = products.subspan(count);
+  }
+}
+
+const IntegerKernels* Matmul::KernelsFor(const Product& product) const {
+  if (precision_ == Precision::kF32) return nullptr;
+  return dot4_ ? product.matrix->layout().dot4 : product.matrix->layout().portable;
+}
+
+void Matmul::Quantize(const Matrix& matrix, const Pass& pass) {
+  const int padded = PaddedTokens(pass.tokens);
+  const auto quantize = [&](int begin, int end, int /*thread*/) {
+    for (int token = begin; token < end; ++token) {
+      const float* values = pass.input + (std::min(token, pass.tokens - 1) * matrix.columns());
+      pass.kernels->quantize(values, matrix.blocks(), token, padded, operands_.data());
+    }
+  };
+  if (padded < kMinTokensToShare) {
+    quantize(0, padded, 0);
+  } else {
+    pool_->ParallelFor(padded, quantize);
+  }
+}
+
+void Matmul::MultiplyTile(const Product& product, int index, const Pass& pass) const {
+  const Tile tile = product.matrix->tile(index);
+  const IntegerKernels* integer = pass.kernels;
+  const int padded = PaddedTokens(pass.tokens);
+  std::array<TileColumn, kMaxPassTokens> sums;
+  if (integer == nullptr) {
+    std::fill_n(sums.begin(), pass.tokens, TileColumn{});
+    MultiplyFloats(*product.matrix, tile, pass.input, pass.tokens, sums.data());
+  } else if (pass.tokens >= integer->min_tokens_for_pairs) {
+    std::fill_n(sums.begin(), padded, TileColumn{});
+    integer->multiply_pairs(tile, operands_.data(), padded, sums.data());
+  } else {
+    for (int token = 0; token < pass.tokens; ++token)
+      integer->multiply_one(tile, operands_.data(), token, padded, sums.data());
+  }
+  WriteSums(product, index, pass.first_token, std::span(sums).first(pass.tokens));
+}
+
+void Matmul::MultiplyPass(std::span<const Product> products, const Pass& pass) {
+  if (pass.kernels != nullptr) Quantize(*products[0].matrix, pass);
+
+  // The tiles of all the products are numbered in one run.
+  int tiles = 0;
+  for (const Product& product : products) tiles += product.matrix->tile_count();
+  pool_->ParallelFor(tiles, [&](int begin, int end, int /*thread*/) {
+    for (const Product& product : products) {
+      const int count = product.matrix->tile_count();
+      for (int index = std::max(begin, 0); index < std::min(end, count); ++index)
+        MultiplyTile(product, index, pass);
+      begin -= count;
+      end -= count;
+    }
+  });
+}
+
+}  // namespace nextword

@@ -1,0 +1,72 @@
+// Multiplies batches of activations by weight matrices. The bits of a result depend only on its row of
+// weights, its token's activations and the precision: never on the batch, the threads or the build.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <utility>
+
+#include "base/aligned_buffer.h"
+#include "base/status.h"
+#include "base/thread_pool.h"
+#include "kernels/matrix.h"
+
+namespace nextword {
+
+enum class Precision : uint8_t {
+  kFast,  // Activations are rounded to 8 bits where they meet quantized weights.
+  kF32,   // Weights are expanded to floats, and activations stay as they are.
+};
+
+// Row r of `matrix` times token t goes to out[t * out_stride + r]. Nothing else is written.
+struct Product {
+  const Matrix* matrix;
+  float* out;
+  int out_stride;
+};
+
+class Matmul {
+ public:
+  // Allocates all the scratch memory that Multiply needs. `pool` must outlive the result. `dot4` picks the
+  // kernels, and changes only the speed.
+  static absl::StatusOr<Matmul> Create(ThreadPool& pool, Precision precision, int max_columns, int max_tokens,
+                                       bool dot4 = HasDot4());
+
+  // `input` is [tokens][columns]. The matrices all have that many columns, and may differ in type and rows.
+  // Products of one input are faster together than apart.
+  void Multiply(std::span<const Product> products, const float* input, int tokens);
+  void Multiply(std::initializer_list<Product> products, const float* input, int tokens) {
+    Multiply(std::span(products.begin(), products.size()), input, tokens);
+  }
+
+ private:
+  // The part of a batch that goes through the weights together.
+  struct Pass {
+    const IntegerKernels* kernels;
+    const float* input;
+    int first_token;
+    int tokens;
+  };
+
+  Matmul(ThreadPool& pool, Precision precision, bool dot4, int pass_tokens, AlignedBuffer<uint8_t> operands)
+      : pool_(&pool),
+        precision_(precision),
+        dot4_(dot4),
+        pass_tokens_(pass_tokens),
+        operands_(std::move(operands)) {}
+
+  // Null if `product` takes the float path.
+  const IntegerKernels* KernelsFor(const Product& product) const;
+  void Quantize(const Matrix& matrix, const Pass& pass);
+  void MultiplyTile(const Product& product, int index, const Pass& pass) const;
+  void MultiplyPass(std::span<const Product> products, const Pass& pass);
+
+  ThreadPool* pool_;
+  Precision precision_;
+  bool dot4_;
+  int pass_tokens_;
+  AlignedBuffer<uint8_t> operands_;  // The rounded activations of one pass.
+};
+
+}  // namespace nextword

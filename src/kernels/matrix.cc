@@ -1,0 +1,101 @@
+#include "kernels/matrix.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/thread_pool.h"
+
+namespace nextword {
+
+absl::StatusOr<Matrix> Matrix::Describe(WeightType type, int rows, int columns) {
+  const WeightFormat& format = FormatOf(type);
+  if (rows <= 0 || columns <= 0) return BadModel("A matrix cannot be ", rows, " by ", columns, ".");
+  if (columns % format.block_values != 0) {
+    return BadModel("A row of type ", format.name, " must have a multiple of ", format.block_values,
+                    " weights, not ", columns, ".");
+  }
+  Matrix matrix;
+  matrix.format_ = &format;
+  matrix.rows_ = rows;
+  matrix.columns_ = columns;
+  matrix.blocks_ = CeilDiv(columns, format.layout->block_columns);
+  return matrix;
+}
+
+absl::Status Matrix::Allocate(std::initializer_list<Group> groups, int threads) {
+  uint64_t bytes = 0;
+  for (const Group group : groups) {
+    for (Matrix* matrix : group) {
+      if (!matrix->awaits_memory()) continue;
+      bytes += matrix->bytes();
+      matrix->tiles_.reserve(matrix->tile_count());
+    }
+  }
+  if (bytes == 0) return absl::OkStatus();
+  const auto buffer = std::make_shared<AlignedBuffer<uint8_t>>();
+  ASSIGN_OR_RETURN(*buffer, AlignedBuffer<uint8_t>::Create(bytes));
+
+  uint8_t* next = buffer->data();
+  for (int thread = 0; thread < threads; ++thread) {
+    for (const Group group : groups) {
+      int tiles = 0;
+      for (const Matrix* matrix : group) tiles += matrix->awaits_memory() ? matrix->tile_count() : 0;
+      int share = ShareStart(tiles, thread + 1, threads) - ShareStart(tiles, thread, threads);
+      for (Matrix* matrix : group) {
+        for (; share > 0 && std::ssize(matrix->tiles_) < matrix->tile_count(); --share) {
+          matrix->tiles_.push_back(next);
+          next += matrix->blocks_ * matrix->layout().block_bytes;
+        }
+      }
+    }
+  }
+  for (const Group group : groups) {
+    for (Matrix* matrix : group) {
+      if (!matrix->awaits_memory()) continue;
+      matrix->buffer_ = buffer;
+      matrix->quad_stride_ = buffer->size() / kTileQuads;
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Matrix> Matrix::Create(WeightType type, int rows, int columns) {
+  ASSIGN_OR_RETURN(Matrix matrix, Describe(type, rows, columns));
+  RETURN_IF_ERROR(Allocate({{&matrix}}, 1));
+  return matrix;
+}
+
+absl::Status Matrix::SetRows(int first_row, std::span<const uint8_t> bytes) {
+  const auto row_bytes = static_cast<size_t>(FileBytes(type(), columns_));
+  if (first_row < 0 || first_row >= rows_ || bytes.size() % row_bytes != 0 ||
+      bytes.size() / row_bytes > static_cast<size_t>(rows_ - first_row)) {
+    return InvalidArgument("The data is not a run of whole rows of the matrix.");
+  }
+  for (int row = first_row; !bytes.empty(); ++row, bytes = bytes.subspan(row_bytes)) {
+    uint8_t* quad = tiles_[row / kTileRows] + (row % kTileRows / kQuadRows * quad_stride_);
+    switch (format_->set_row(bytes.data(), columns_, row % kQuadRows, quad)) {
+      case WeightFault::kNone:
+        break;
+      case WeightFault::kNotFinite:
+        return BadModel("Row ", row, " has a weight that is NaN or infinite.");
+      case WeightFault::kScaleTooLarge:
+        return BadModel("Row ", row,
+                        " has a block whose scale is 256 or more, far beyond any trained model's.");
+    }
+  }
+  return absl::OkStatus();
+}
+
+void Matrix::ReadRow(int row, float* out) const {
+  const Tile source = tile(row / kTileRows);
+  const int width = layout().block_columns;
+  std::array<TileColumn, kMaxBlockColumns> expanded;
+  for (int block = 0; block < source.blocks; ++block) {
+    layout().expand(source, block, expanded.data());
+    for (int i = 0; i < std::min(width, columns_ - (block * width)); ++i) {
+      *out++ = expanded[i][row % kTileRows / kQuadRows][row % kQuadRows];
+    }
+  }
+}
+
+}  // namespace nextword

@@ -1,0 +1,68 @@
+// A matrix of weights, rearranged without loss into the tiles that the kernels read (docs/kernels.md).
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "base/aligned_buffer.h"
+#include "base/status.h"
+#include "kernels/formats.h"
+#include "kernels/tiles/tile.h"
+#include "kernels/weight_type.h"
+
+namespace nextword {
+
+// Each row holds the weights of one output, so `columns` is the length of the input.
+class Matrix {
+ public:
+  // Matrices that are multiplied by one input, together.
+  using Group = std::initializer_list<Matrix*>;
+
+  // A matrix that cannot take rows until Allocate gives it memory. `columns` must be a whole number of the
+  // type's blocks.
+  static absl::StatusOr<Matrix> Describe(WeightType type, int rows, int columns);
+
+  // Gives one buffer to those of the matrices that await memory. It is laid out so that when `threads`
+  // threads multiply the groups in turn, each reads on from where it stopped, unless a group mixes types.
+  static absl::Status Allocate(std::initializer_list<Group> groups, int threads);
+
+  // A matrix with a buffer to itself.
+  static absl::StatusOr<Matrix> Create(WeightType type, int rows, int columns);
+
+  Matrix() = default;
+  Matrix(Matrix&&) = default;
+  Matrix& operator=(Matrix&&) = default;
+
+  // Takes whole rows, as a GGUF file stores them, at any alignment. Refuses NaN and infinite weights.
+  absl::Status SetRows(int first_row, std::span<const uint8_t> bytes);
+
+  // Writes the `columns` weights of a row.
+  void ReadRow(int row, float* out) const;
+
+  WeightType type() const { return format_->type; }
+  int rows() const { return rows_; }
+  int columns() const { return columns_; }
+  uint64_t bytes() const { return uint64_t{kTileQuads} * tile_count() * blocks() * layout().block_bytes; }
+
+  // For the kernels. The last tile may have rows beyond rows(), whose products mean nothing.
+  const TileLayout& layout() const { return *format_->layout; }
+  int tile_count() const { return CeilDiv(rows_, kTileRows); }
+  int blocks() const { return blocks_; }
+  Tile tile(int index) const { return {tiles_[index], quad_stride_, blocks_}; }
+
+ private:
+  bool awaits_memory() const { return rows_ > 0 && !buffer_; }
+
+  const WeightFormat* format_ = &FormatOf(WeightType::kF32);
+  int rows_ = 0;
+  int columns_ = 0;
+  int blocks_ = 0;
+  std::shared_ptr<AlignedBuffer<uint8_t>> buffer_;  // Its quarter q holds quad q of every tile.
+  size_t quad_stride_ = 0;
+  std::vector<uint8_t*> tiles_;
+};
+
+}  // namespace nextword

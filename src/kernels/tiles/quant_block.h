@@ -1,0 +1,158 @@
+// Blocks of quantized weights. Every quantized format maps onto one of these without loss.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+
+#include "base/simd.h"
+#include "kernels/tiles/tile.h"
+
+namespace nextword {
+
+// What a format decodes a block of one row to. The quants are unsigned. A weight is scale * quant + min in
+// formats that have a minimum, and otherwise scale * (quant - 2^(bits - 1)).
+struct Quants {
+  std::array<U8x16, 2> values;
+  float scale;
+  float min = 0;
+};
+
+// A scale that was an f16. Its exponent is rebased to cover 2^-24 to 2^7 with no subnormals and no zero, so
+// that it widens in three operations.
+struct HalfScale {
+  static constexpr bool kHasMin = false;
+  static constexpr float kLimit = 256;
+  static constexpr uint32_t kBias = (127U - 24) << 23;
+
+  std::array<uint16_t, kQuadRows> codes;
+
+  class Reader {
+   public:
+    F32x4 Scale(const HalfScale& scales) const {
+      return As<F32x4>(((LoadSignExtended(scales.codes.data()) << 13) & mask_) + bias_);
+    }
+
+   private:
+    U32x4 mask_ = LoopConstant(0x8fffe000U);
+    U32x4 bias_ = LoopConstant(kBias);
+  };
+
+  void Set(int lane, const Quants& quants) {
+    const uint32_t bits = std::bit_cast<uint32_t>(quants.scale) - kBias;
+    codes[lane] = quants.scale == 0 ? 0 : ((bits >> 16) & 0x8000) | ((bits >> 13) & 0x7fff);
+  }
+};
+
+struct FloatScale {
+  static constexpr bool kHasMin = false;
+  static constexpr float kLimit = INFINITY;
+
+  std::array<float, kQuadRows> scales;
+
+  struct Reader {
+    static F32x4 Scale(const auto& scales) { return Load(scales.scales.data()); }
+  };
+
+  void Set(int lane, const Quants& quants) { scales[lane] = quants.scale; }
+};
+
+struct ScaleAndMin {
+  using Reader = FloatScale::Reader;
+  static constexpr bool kHasMin = true;
+  static constexpr float kLimit = INFINITY;
+
+  std::array<float, kQuadRows> scales;
+  std::array<float, kQuadRows> mins;
+
+  void Set(int lane, const Quants& quants) {
+    scales[lane] = quants.scale;
+    mins[lane] = quants.min;
+  }
+};
+
+// Four rows by `Columns` quants. Kernels read it as "slices": slice s has a byte for each of the columns 4s
+// to 4s + 3 in each row's lane. Two slices make a group.
+//   8 bits: vector s is slice s. Its odd bytes are stored signed, which WideDot relies on.
+//   4 to 6 bits: each byte of vector g has a quant of the group's first slice, and above it the top bits of
+//   one of the second. The "spare" low bits that do not fit there are in a last vector, which all groups
+//   share.
+template <int Bits, int Columns, typename ScaleKind>
+struct QuantBlock {
+  using Scales = ScaleKind;
+  static constexpr int kBits = Bits;
+  static constexpr int kColumns = Columns;
+  static constexpr int kGroups = Columns / 8;
+  static constexpr int kOffset = 1 << (Bits - 1);
+  static constexpr int kSpareBits = Bits == 8 ? 0 : (2 * Bits) - 8;
+  static constexpr uint32_t kQuantMask = ((1U << Bits) - 1) * 0x01010101;
+  static constexpr uint32_t kSpareMask = ((1U << kSpareBits) - 1) * 0x01010101;
+  static constexpr uint32_t kTopMask = kQuantMask & ~kSpareMask;
+  static constexpr uint32_t kSignedBytes = Bits == 8 ? 0x80008000 : 0;
+
+  Scales scales;
+  std::array<std::array<uint32_t, kQuadRows>, Bits * Columns / 32> vectors;
+
+  class Reader : public Scales::Reader {
+   public:
+    // The first (0) or second (1) slice of a group.
+    U32x4 Slice(const QuantBlock& block, size_t group, int half) const {
+      if constexpr (Bits == 8) return block.Vector((2 * group) + half);
+      if (half == 0) return block.Vector(group) & quant_mask_;
+      if constexpr (kSpareBits == 0) return (block.Vector(group) >> 4) & quant_mask_;
+      const U32x4 spare = (block.Vector(kGroups) >> (kSpareBits * group)) & spare_mask_;
+      return ((block.Vector(group) >> (8 - Bits)) & top_mask_) | spare;
+    }
+
+   private:
+    U32x4 quant_mask_ = LoopConstant(kQuantMask);
+    U32x4 spare_mask_ = LoopConstant(kSpareMask);
+    U32x4 top_mask_ = LoopConstant(kTopMask);
+  };
+
+  U32x4 Vector(size_t index) const { return Load(vectors[index].data()); }
+
+  WeightFault Set(int lane, Quants quants) {
+    if (!std::isfinite(quants.scale + quants.min)) return WeightFault::kNotFinite;
+    if (std::abs(quants.scale) >= Scales::kLimit) return WeightFault::kScaleTooLarge;
+    if (quants.scale == 0) quants.values.fill(U8x16{} + uint8_t{kOffset});
+    scales.Set(lane, quants);
+
+    const auto slices = std::bit_cast<std::array<uint32_t, 8>>(quants.values);
+    uint32_t spare = 0;
+    for (size_t group = 0; group < kGroups; ++group) {
+      const uint32_t first = slices[2 * group];
+      const uint32_t second = slices[(2 * group) + 1];
+      if constexpr (Bits == 8) {
+        vectors[2 * group][lane] = first ^ kSignedBytes;
+        vectors[(2 * group) + 1][lane] = second ^ kSignedBytes;
+      } else {
+        vectors[group][lane] = first | ((second & kTopMask) << (8 - Bits));
+        spare |= (second & kSpareMask) << (kSpareBits * group);
+      }
+    }
+    if constexpr (kSpareBits > 0) vectors.back()[lane] = spare;
+    return WeightFault::kNone;
+  }
+
+  void Expand(int quad, TileColumn* out) const {
+    const Reader reader;
+    const F32x4 scale = reader.Scale(scales);
+#pragma clang loop unroll_count(2)
+    for (int s = 0; s < 2 * kGroups; ++s) {
+      const U32x4 slice = reader.Slice(*this, s / 2, s % 2) ^ kSignedBytes;
+#pragma clang loop unroll(full)
+      for (int i = 0; i < 4; ++i) {
+        const auto quant = As<I32x4>((slice << (24 - (8 * i))) >> 24);
+        if constexpr (Scales::kHasMin) {
+          out[(4 * s) + i][quad] = (scale * ToFloat(quant)) + Load(scales.mins.data());
+        } else {
+          out[(4 * s) + i][quad] = scale * ToFloat(quant - kOffset);
+        }
+      }
+    }
+  }
+};
+
+}  // namespace nextword

@@ -1,0 +1,157 @@
+// The kernels for quantized weights. For each row and token they compute, over the blocks in order,
+//   sum += float(integer dot) * (weight scale * activation scale)
+// Which loops are unrolled decides whether V8 spills registers: read docs/kernels.md before changing one.
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+#include "base/simd.h"
+#include "kernels/tiles/dot.h"
+#include "kernels/tiles/operand.h"
+#include "kernels/tiles/tile.h"
+
+namespace nextword {
+
+template <typename Block, typename Dot>
+class QuantKernels {
+ public:
+  using Operand = nextword::Operand<Block, Dot>;
+
+  // Below this, unpacking into memory costs more than it saves.
+  static constexpr int kMinTokensForPairs = Block::kSpareBits > 0 ? 2 : 4;
+
+  static void Quantize(const float* input, int blocks, int token, int tokens, void* operands) {
+    auto* operand = static_cast<Operand*>(operands) + token;
+    for (int block = 0; block < blocks; ++block)
+      operand[block * tokens].Set(input + (block * Block::kColumns));
+  }
+
+  // Decode: each weight is unpacked, used once and forgotten.
+  static void MultiplyOne(const Tile& whole, const void* operands, int token, int tokens, TileColumn* sums) {
+    const Dot dot;
+    const auto* operand = static_cast<const Operand*>(operands) + token;
+    TileColumn sum{};
+    for (Tile tile = whole; tile.blocks > 0; tile.Advance<Block>(), operand += tokens)
+      AddBlock<1>(dot, Packed{dot, tile}, operand, &sum);
+    sums[token] = sum;
+  }
+
+  // Prefill: each block is unpacked once, and then meets the tokens two at a time.
+  static void MultiplyPairs(const Tile& whole, const void* operands, int tokens, TileColumn* sums) {
+    const Dot dot;
+    const auto* operand = static_cast<const Operand*>(operands);
+    for (Tile tile = whole; tile.blocks > 0; tile.Advance<Block>(), operand += tokens)
+      AddToPairs(dot, Unpacked(Packed{dot, tile}), operand, tokens, sums);
+  }
+
+ private:
+  static constexpr size_t kSteps = Block::kGroups * Dot::kGroupSteps;
+
+  // A weight is scale * (quant - offset) + center.
+  struct Factors {
+    F32x4 scale;
+    F32x4 center;
+  };
+
+  // Two sources of a block's weights. IntegerDots asks them for `kTurnSteps` steps in each turn of its loop.
+  struct Packed {
+    static constexpr int kTurnSteps = Dot::kGroupSteps;
+    const Dot& dot;
+    const Tile& tile;
+
+    std::array<U32x4, kTurnSteps> Weights(int quad, size_t turn) const {
+      std::array<U32x4, kTurnSteps> steps;
+      for (int step = 0; step < kTurnSteps; ++step)
+        steps[step] = dot.Weights(tile.At<Block>(quad), turn, step);
+      return steps;
+    }
+    Factors FactorsOf(int quad) const {
+      const auto& scales = tile.At<Block>(quad).scales;
+      const F32x4 scale = dot.Scale(scales);
+      if constexpr (Block::Scales::kHasMin)
+        return {scale, Load(scales.mins.data()) + (scale * float{Block::kOffset})};
+      return {scale, {}};
+    }
+  };
+
+  struct Unpacked {
+    static constexpr int kTurnSteps = 1;
+    std::array<std::array<U32x4, kTileQuads>, kSteps> weights;
+    std::array<Factors, kTileQuads> factors;
+
+    [[gnu::always_inline]] explicit Unpacked(const Packed& packed) {
+#pragma clang loop unroll(full)
+      for (int quad = 0; quad < kTileQuads; ++quad) {
+#pragma clang loop unroll(full)
+        for (size_t group = 0; group < Block::kGroups; ++group) {
+          const auto steps = packed.Weights(quad, group);
+          for (size_t step = 0; step < steps.size(); ++step)
+            weights[(group * steps.size()) + step][quad] = steps[step];
+        }
+        factors[quad] = packed.FactorsOf(quad);
+      }
+    }
+    std::array<U32x4, 1> Weights(int quad, size_t turn) const { return {weights[turn][quad]}; }
+    Factors FactorsOf(int quad) const { return factors[quad]; }
+  };
+
+  template <int Tokens>
+  using Dots = std::array<std::array<typename Dot::Sum, kTileQuads>, Tokens>;
+
+  template <int Tokens, typename Source>
+  [[gnu::always_inline]] static Dots<Tokens> IntegerDots(const Source& source, const Operand* operands) {
+    Dots<Tokens> dots;
+    for (int t = 0; t < Tokens; ++t) dots[t].fill(As<typename Dot::Sum>(Splat(operands[t].start)));
+#pragma clang loop unroll(disable)
+    for (size_t turn = 0; turn < kSteps / Source::kTurnSteps; ++turn) {
+      std::array<std::array<StepWords<Dot::kStepWords>, Source::kTurnSteps>, Tokens> words;
+      for (int t = 0; t < Tokens; ++t) {
+        const uint32_t* next = &operands[t].words[turn * Source::kTurnSteps * Dot::kStepWords];
+        for (auto& step : words[t]) {
+          for (U32x4& word : step) word = Splat(*next++);
+        }
+      }
+#pragma clang loop unroll(full)
+      for (int quad = 0; quad < kTileQuads; ++quad) {
+        const auto weights = source.Weights(quad, turn);
+        for (int step = 0; step < Source::kTurnSteps; ++step) {
+          for (int t = 0; t < Tokens; ++t)
+            dots[t][quad] = Dot::Add(dots[t][quad], weights[step], words[t][step]);
+        }
+      }
+    }
+    return dots;
+  }
+
+  template <int Tokens, typename Source>
+  [[gnu::always_inline]] static void AddBlock(const Dot& dot, const Source& source, const Operand* operands,
+                                              TileColumn* sums) {
+    const Dots<Tokens> dots = IntegerDots<Tokens>(source, operands);
+    std::array<F32x4, Tokens> scales;
+    std::array<F32x4, Tokens> totals;
+    for (int t = 0; t < Tokens; ++t) {
+      scales[t] = Splat(operands[t].scale);
+      totals[t] = Splat(operands[t].total);
+    }
+#pragma clang loop unroll(full)
+    for (int quad = 0; quad < kTileQuads; ++quad) {
+      const Factors factors = source.FactorsOf(quad);
+      for (int t = 0; t < Tokens; ++t) {
+        F32x4 term = ToFloat(dot.Finish(dots[t][quad])) * (factors.scale * scales[t]);
+        if constexpr (Block::Scales::kHasMin) term += factors.center * totals[t];
+        sums[t][quad] += term;
+      }
+    }
+  }
+
+  // Inlined, it would keep the block's scales in registers that the sums need.
+  [[gnu::noinline]] static void AddToPairs(const Dot& dot, const Unpacked& unpacked, const Operand* operands,
+                                           int tokens, TileColumn* sums) {
+#pragma clang loop unroll(disable)
+    for (int token = 0; token < tokens; token += 2)
+      AddBlock<2>(dot, unpacked, operands + token, sums + token);
+  }
+};
+
+}  // namespace nextword

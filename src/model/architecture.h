@@ -1,0 +1,51 @@
+// The families of models that the one forward pass runs, as llama.cpp's converter writes them.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string_view>
+
+#include "kernels/activation.h"
+#include "kernels/rope.h"
+
+namespace nextword {
+
+// A row names only what differs from the most common choice.
+struct Architecture {
+  std::string_view name;
+  std::optional<RopePairs> rope = RopePairs::kHalves;  // Without it, positions have learned embeddings.
+  Activation activation = Activation::kSilu;
+  bool gated = true;              // The activation multiplies a second projection.
+  bool layer_norm = false;        // In place of RMS norm.
+  bool needs_biases = false;      // Every norm and projection has one. Otherwise projections may.
+  bool fused_qkv = false;         // One matrix makes queries, keys and values.
+  bool head_norms = false;        // Each query and key is normalized.
+  bool post_norms = false;        // So is what attention and the feed-forward network add to the stream.
+  bool scaled_embedding = false;  // By the square root of the width.
+  int window_period = 0;          // Of every so many layers, all but the last see only a sliding window.
+  int narrow_scale_layers = 0;  // The model of this depth scales scores as if heads were width / heads long.
+};
+
+inline constexpr std::array kArchitectures = {
+    // The converter reorders the rows of Llama's queries and keys, so that pairs are adjacent.
+    Architecture{.name = "llama", .rope = RopePairs::kAdjacent},
+    Architecture{.name = "gpt2",
+                 .rope = std::nullopt,
+                 .activation = Activation::kGelu,
+                 .gated = false,
+                 .layer_norm = true,
+                 .needs_biases = true,
+                 .fused_qkv = true},
+    Architecture{.name = "qwen2"},
+    Architecture{.name = "qwen3", .head_norms = true},
+    // The converter has already added 1 to the weights of Gemma's norms.
+    Architecture{.name = "gemma3",
+                 .activation = Activation::kGelu,
+                 .head_norms = true,
+                 .post_norms = true,
+                 .scaled_embedding = true,
+                 .window_period = 6,
+                 .narrow_scale_layers = 62},
+};
+
+}  // namespace nextword

@@ -1,0 +1,126 @@
+#include "model/batch_attention.h"
+
+#include <algorithm>
+
+namespace nextword {
+namespace {
+
+constexpr int DivideUp(int a, int b) { return (a + b - 1) / b; }
+
+// A KV head's queries go in even groups of at most kMaxQueries.
+int GroupsPerKvHead(const ModelConfig& config) {
+  return DivideUp(config.heads / config.kv_heads, kMaxQueries);
+}
+
+// One group of one row's queries. Tasks that read the same keys have neighbouring numbers.
+class Task {
+ public:
+  Task(const BatchAttention& batch, int number) : batch_(batch) {
+    const ModelConfig& config = batch.config;
+    const int row_count = static_cast<int>(batch.rows.size());
+    const int groups = GroupsPerKvHead(config);
+    const int group = number % groups;
+    const int queries = config.heads / config.kv_heads;
+    row_ = number / groups % row_count;
+    kv_head_ = number / groups / row_count;
+    first_query_ = (kv_head_ * queries) + (group * queries / groups);
+    query_count_ = ((group + 1) * queries / groups) - (group * queries / groups);
+    end_ = batch.rows[row_].position + 1;
+    begin_ = config.windowed[batch.layer] ? std::max(0, end_ - config.window) : 0;
+  }
+
+  int chunk_count() const { return DivideUp(end_, kChunkPositions) - (begin_ / kChunkPositions); }
+
+  void AttendToChunk(int index, PartialAttention& out) const {
+    const ModelConfig& config = batch_.config;
+    const int chunk_start = ((begin_ / kChunkPositions) + index) * kChunkPositions;
+    const int start = std::max(chunk_start, begin_ / kBlockPositions * kBlockPositions);
+    AttentionChunk chunk = {
+        .queries = batch_.qkv + (row_ * config.qkv_width()) + (first_query_ * config.head_size),
+        .query_count = query_count_,
+        .head_size = config.head_size,
+        .scale = config.attention_scale,
+        .blocks = {},
+        .begin = std::max(begin_ - start, 0),
+        .end = std::min(end_, chunk_start + kChunkPositions) - start,
+    };
+    const Sequence& sequence = *batch_.rows[row_].sequence;
+    for (int i = 0; i < chunk.block_count(); ++i) {
+      chunk.blocks[i] = batch_.cache.Block(sequence, start + (i * kBlockPositions), batch_.layer, kv_head_);
+    }
+    out.peak = out.total = F32x4{};
+    batch_.cache.format().attend(chunk, out);
+  }
+
+  void Fold(PartialAttention& so_far, const PartialAttention& next) const {
+    so_far.Fold(next, query_count_, batch_.config.head_size);
+  }
+
+  void Finish(const PartialAttention& all) const {
+    const ModelConfig& config = batch_.config;
+    float* out = batch_.out + (row_ * config.query_width()) + (first_query_ * config.head_size);
+    all.Finish(query_count_, config.head_size, out);
+  }
+
+ private:
+  const BatchAttention& batch_;
+  int row_;
+  int kv_head_;
+  int first_query_;
+  int query_count_;
+  int begin_;
+  int end_;
+};
+
+void ShareTasks(const BatchAttention& batch, int tasks, ThreadPool& pool) {
+  pool.ParallelFor(tasks, [&](int begin, int end, int /*thread*/) {
+    PartialAttention so_far;
+    PartialAttention next;
+    for (int number = begin; number < end; ++number) {
+      const Task task(batch, number);
+      task.AttendToChunk(0, so_far);
+      for (int chunk = 1; chunk < task.chunk_count(); ++chunk) {
+        task.AttendToChunk(chunk, next);
+        task.Fold(so_far, next);
+      }
+      task.Finish(so_far);
+    }
+  });
+}
+
+// `partials` is [chunks][tasks]. In that order, a row's tasks read memory that lies side by side.
+void ShareChunks(const BatchAttention& batch, int tasks, int chunks, ThreadPool& pool,
+                 PartialAttention* partials) {
+  pool.ParallelFor(chunks * tasks, [&](int begin, int end, int /*thread*/) {
+    for (int i = begin; i < end; ++i) {
+      const Task task(batch, i % tasks);
+      if (i / tasks < task.chunk_count()) task.AttendToChunk(i / tasks, partials[i]);
+    }
+  });
+  for (int number = 0; number < tasks; ++number) {
+    const Task task(batch, number);
+    PartialAttention& all = partials[number];
+    for (int chunk = 1; chunk < task.chunk_count(); ++chunk)
+      task.Fold(all, partials[(chunk * tasks) + number]);
+    task.Finish(all);
+  }
+}
+
+}  // namespace
+
+void BatchAttention::Run(ThreadPool& pool, std::span<PartialAttention> scratch) const {
+  const int row_count = static_cast<int>(rows.size());
+  const int tasks = row_count * config.kv_heads * GroupsPerKvHead(config);
+  int chunks = 0;
+  if (row_count <= pool.size()) {
+    for (int number = 0; number < tasks; ++number)
+      chunks = std::max(chunks, Task(*this, number).chunk_count());
+  }
+  if (chunks > 1 && chunks <= std::ssize(scratch) / tasks) {
+    ShareChunks(*this, tasks, chunks, pool, scratch.data());
+  } else {
+    ShareTasks(*this, tasks, pool);
+  }
+}
+
+}  // namespace nextword

@@ -1,0 +1,175 @@
+#include "model/config.h"
+
+#include <cmath>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "kernels/attention.h"
+
+namespace nextword {
+namespace {
+
+constexpr float kDefaultRopeBase = 10000;
+
+absl::StatusOr<Architecture> FindArchitecture(const Metadata& metadata) {
+  ASSIGN_OR_RETURN(const std::string_view name, metadata.String("general.architecture"));
+  std::string supported;
+  for (const Architecture& architecture : kArchitectures) {
+    if (architecture.name == name) return architecture;
+    absl::StrAppend(&supported, supported.empty() ? "" : ", ", architecture.name);
+  }
+  return Unsupported("The architecture \"", name.substr(0, 64), "\" is not supported. These are: ", supported,
+                     ".");
+}
+
+// Reads the keys under an architecture's name. It keeps the first error and goes on with harmless values,
+// so that the code below can read like a list.
+class Settings {
+ public:
+  Settings(const Metadata& metadata, std::string_view architecture)
+      : metadata_(metadata), architecture_(architecture) {}
+
+  const absl::Status& status() const { return status_; }
+  void Fail(absl::Status error) { status_.Update(std::move(error)); }
+
+  int Int(std::string_view name, int min, int max, std::optional<int64_t> fallback = {}) {
+    const int64_t value = Take(metadata_.Int(Key(name), fallback), int64_t{min});
+    if (value >= min && value <= max) return static_cast<int>(value);
+    Fail(BadModel(Key(name), " is ", value, ", but must be from ", min, " to ", max, "."));
+    return min;
+  }
+
+  float Float(std::string_view name, std::optional<float> fallback = {}) {
+    const float value = Take(metadata_.Float(Key(name), fallback), 0.0F);
+    if (value < 0) Fail(BadModel(Key(name), " is negative."));
+    return value;
+  }
+
+  // Writers put 0 for "not set".
+  float Positive(std::string_view name, float fallback) {
+    const float value = Float(name, fallback);
+    return value > 0 ? value : fallback;
+  }
+
+  bool Bool(std::string_view name, bool fallback) {
+    return Take(metadata_.Bool(Key(name), fallback), fallback);
+  }
+
+  std::string_view String(std::string_view name, std::string_view fallback) {
+    return Take(metadata_.String(Key(name), fallback), fallback);
+  }
+
+  bool IsArray(std::string_view name) const { return metadata_.IsArray(Key(name)); }
+  std::vector<int32_t> Ints(std::string_view name) { return Take(metadata_.Ints(Key(name)), {}); }
+
+ private:
+  std::string Key(std::string_view name) const { return absl::StrCat(architecture_, ".", name); }
+
+  template <typename T>
+  T Take(absl::StatusOr<T> result, T harmless) {
+    Fail(result.status());
+    return std::move(result).value_or(std::move(harmless));
+  }
+
+  const Metadata& metadata_;
+  std::string_view architecture_;
+  absl::Status status_;
+};
+
+void RefuseVariants(Settings& settings) {
+  if (settings.Float("expert_count", 0) > 0)
+    settings.Fail(Unsupported("Mixtures of experts are not supported."));
+  if (settings.Float("attn_logit_softcapping", 0) > 0 || settings.Float("final_logit_softcapping", 0) > 0) {
+    settings.Fail(Unsupported("Soft-capping of logits is not supported."));
+  }
+  if (!settings.Bool("attention.causal", true)) {
+    settings.Fail(
+        Unsupported("This model attends in both directions, so it embeds text and cannot continue it."));
+  }
+}
+
+void ReadSizes(Settings& settings, ModelConfig& config) {
+  config.layers = settings.Int("block_count", 1, kMaxLayers);
+  config.width = settings.Int("embedding_length", 1, kMaxWidth);
+  config.hidden_width = settings.Int("feed_forward_length", 1, kMaxWidth);
+  config.trained_context = settings.Int("context_length", 1, kMaxContext);
+  config.norm_epsilon = settings.Float(config.architecture.layer_norm ? "attention.layer_norm_epsilon"
+                                                                      : "attention.layer_norm_rms_epsilon");
+  if (config.width % 4 != 0 || config.hidden_width % 4 != 0) {
+    settings.Fail(Unsupported("The model's widths are ", config.width, " and ", config.hidden_width,
+                              ". Only multiples of 4 are supported."));
+  }
+}
+
+void ReadHeads(Settings& settings, ModelConfig& config) {
+  config.heads = settings.Int("attention.head_count", 1, kMaxHeads);
+  config.kv_heads = settings.Int("attention.head_count_kv", 1, kMaxHeads, config.heads);
+  if (config.heads % config.kv_heads != 0) {
+    settings.Fail(BadModel(config.heads, " query heads cannot share ", config.kv_heads, " KV heads evenly."));
+  }
+  const int share_of_width = config.width / config.heads;
+  config.head_size = settings.Int("attention.key_length", 1, kMaxWidth, share_of_width);
+  if (config.head_size % kHeadSizeMultiple != 0 || config.head_size > kMaxHeadSize) {
+    settings.Fail(Unsupported("The head size is ", config.head_size, ". Only multiples of ",
+                              kHeadSizeMultiple, " up to ", kMaxHeadSize, " are supported."));
+  }
+  if (settings.Int("attention.value_length", 1, kMaxWidth, config.head_size) != config.head_size) {
+    settings.Fail(Unsupported("Keys and values of different lengths are not supported."));
+  }
+  const bool narrow = config.layers == config.architecture.narrow_scale_layers && share_of_width > 0;
+  const auto length = static_cast<float>(narrow ? share_of_width : config.head_size);
+  config.attention_scale = settings.Positive("attention.scale", 1 / std::sqrt(length));
+}
+
+void ReadRope(Settings& settings, ModelConfig& config) {
+  config.rope_base = settings.Positive("rope.freq_base", kDefaultRopeBase);
+  if (settings.Int("rope.dimension_count", 0, kMaxWidth, config.head_size) != config.head_size) {
+    settings.Fail(Unsupported("RoPE on only a part of each head is not supported."));
+  }
+  const std::string_view scaling = settings.String("rope.scaling.type", "linear");
+  if (scaling == "linear") {
+    config.rope_stretch = settings.Positive("rope.scaling.factor", settings.Positive("rope.scale_linear", 1));
+  } else if (scaling != "none") {
+    settings.Fail(Unsupported("The RoPE scaling \"", scaling.substr(0, 64),
+                              "\" is not supported. These are: none, linear, and Llama 3's rope_freqs."));
+  }
+}
+
+void ReadWindows(Settings& settings, ModelConfig& config) {
+  config.window = settings.Int("attention.sliding_window", 0, kMaxContext, 0);
+  if (config.window == 0) return;
+  config.window_rope_base = settings.Positive("rope.freq_base_swa", kDefaultRopeBase);
+
+  constexpr std::string_view kPattern = "attention.sliding_window_pattern";
+  if (!settings.IsArray(kPattern)) {
+    const int period = settings.Int(kPattern, 0, kMaxContext, config.architecture.window_period);
+    for (int i = 0; i < config.layers; ++i) config.windowed[i] = period == 0 || (i + 1) % period != 0;
+  } else if (const std::vector<int32_t> flags = settings.Ints(kPattern); std::ssize(flags) == config.layers) {
+    for (int i = 0; i < config.layers; ++i) config.windowed[i] = flags[i] != 0;
+  } else {
+    settings.Fail(BadModel("The sliding window pattern has ", flags.size(), " entries for ", config.layers,
+                           " layers."));
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<ModelConfig> ReadConfig(const Metadata& metadata) {
+  ModelConfig config;
+  ASSIGN_OR_RETURN(config.architecture, FindArchitecture(metadata));
+  Settings settings(metadata, config.architecture.name);
+  RefuseVariants(settings);
+  ReadSizes(settings, config);
+  ReadHeads(settings, config);
+  if (config.architecture.rope) ReadRope(settings, config);
+  if (config.architecture.window_period > 0) ReadWindows(settings, config);
+  RETURN_IF_ERROR(settings.status());
+  return config;
+}
+
+}  // namespace nextword

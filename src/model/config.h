@@ -1,0 +1,45 @@
+// A model's shape and settings, read from its metadata and checked.
+#pragma once
+
+#include <bitset>
+
+#include "base/status.h"
+#include "gguf/metadata.h"
+#include "model/architecture.h"
+
+namespace nextword {
+
+// Limits well above any model that fits 32-bit memory. They keep products of sizes within an int.
+inline constexpr int kMaxLayers = 256;
+inline constexpr int kMaxHeads = 256;
+inline constexpr int kMaxWidth = 1 << 16;
+inline constexpr int kMaxVocabulary = 1 << 21;
+inline constexpr int kMaxContext = 1 << 24;
+
+struct ModelConfig {
+  Architecture architecture;
+  int layers = 0;
+  int width = 0;
+  int hidden_width = 0;  // of the feed-forward network
+  int heads = 0;
+  int kv_heads = 0;
+  int head_size = 0;
+  int trained_context = 0;
+  float norm_epsilon = 0;
+  float attention_scale = 0;
+  float rope_base = 0;
+  float rope_stretch = 1;
+
+  // Layers with a sliding window see this many positions, and have a RoPE base of their own, unstretched.
+  std::bitset<kMaxLayers> windowed;
+  int window = 0;
+  float window_rope_base = 0;
+
+  int query_width() const { return heads * head_size; }
+  int kv_width() const { return kv_heads * head_size; }
+  int qkv_width() const { return query_width() + (2 * kv_width()); }
+};
+
+absl::StatusOr<ModelConfig> ReadConfig(const Metadata& metadata);
+
+}  // namespace nextword

@@ -1,0 +1,153 @@
+#include "model/loader.h"
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "gguf/reader.h"
+#include "model/capacity.h"
+#include "model/config.h"
+#include "model/fingerprint.h"
+#include "model/tensor_table.h"
+#include "model/transformer.h"
+#include "model/weights.h"
+#include "tokenizer/load_tokenizer.h"
+
+namespace nextword {
+namespace {
+
+constexpr int kMaxParts = 1 << 16;
+
+// The name of a mix of types, such as Q4_K_M, cannot be told from its tensors. Empty for other files.
+std::string_view NameOfMix(const Metadata& metadata) {
+  constexpr int64_t kFirstId = 14;
+  constexpr std::array<std::string_view, 5> kNames = {"q4_k_s", "q4_k_m", "q5_k_s", "q5_k_m", "q6_k"};
+  const absl::StatusOr<int64_t> id = metadata.Int("general.file_type");
+  return id.ok() && *id >= kFirstId && *id < kFirstId + std::ssize(kNames) ? kNames[*id - kFirstId] : "";
+}
+
+}  // namespace
+
+class Loader::Builder final : public GgufSink {
+ public:
+  Builder(LoadOptions options, ThreadPool& pool) : options_(options), pool_(pool) {}
+
+  absl::Status Feed(std::span<const uint8_t> bytes) {
+    if (!reader_) reader_.emplace(*this, GgufOptions{.file_size = options_.file_size});
+    return reader_->Feed(bytes);
+  }
+
+  absl::Status EndPart() {
+    RETURN_IF_ERROR(Feed({}));
+    const absl::Status status = reader_->Finish();
+    reader_.reset();
+    return status;
+  }
+
+  absl::StatusOr<LoadedModel> Finish() {
+    if (reader_ || parts_seen_ == 0) RETURN_IF_ERROR(EndPart());
+    if (parts_seen_ < part_count_) {
+      return BadModel("Part ", parts_seen_ + 1, " of this model's ", part_count_, " is missing.");
+    }
+    if (loaded_.info.quantization.empty()) {
+      loaded_.info.quantization = absl::AsciiStrToLower(InfoOf(weights_.layers[0].up.weight.type()).name);
+    }
+    loaded_.info.fingerprint = fingerprint_.Finish(config_, options_.precision);
+    loaded_.kv_capacity = capacity_.kv_tokens;
+    ASSIGN_OR_RETURN(loaded_.model,
+                     CreateTransformer(config_, std::move(weights_), capacity_, options_.precision, pool_));
+    return std::move(loaded_);
+  }
+
+  absl::Status OnHeader(const GgufHeader& header) override {
+    header_ = &header;
+    RETURN_IF_ERROR(CountPart(header.metadata));
+    if (parts_seen_ == 1) RETURN_IF_ERROR(ReadMetadata(header.metadata));
+    slots_.clear();
+    for (const TensorInfo& tensor : header.tensors) {
+      ASSIGN_OR_RETURN(slots_.emplace_back(), table_->Claim(tensor));
+    }
+    const bool all_known = parts_seen_ == part_count_;
+    if (all_known) RETURN_IF_ERROR(table_->CheckComplete());
+    const uint64_t bytes = std::max(table_->bytes(), all_known ? 0 : options_.file_size.value_or(0));
+    ASSIGN_OR_RETURN(capacity_, PlanCapacity(config_, options_, bytes));
+    return absl::OkStatus();
+  }
+
+  absl::Status OnRows(size_t tensor, int64_t first_row, std::span<const uint8_t> rows) override {
+    fingerprint_.AddRows(header_->tensors[tensor], first_row, rows);
+    return slots_[tensor]->Fill(header_->tensors[tensor], static_cast<int>(first_row), rows, pool_.size());
+  }
+
+ private:
+  absl::Status CountPart(const Metadata& metadata) {
+    ASSIGN_OR_RETURN(const int64_t index, metadata.Int("split.no", 0));
+    ASSIGN_OR_RETURN(int64_t count, metadata.Int("split.count", 1));
+    if (count == 0) count = 1;  // llama.cpp leaves 0 in a file that it has merged.
+    if (index < 0 || index >= count || count > kMaxParts) {
+      return BadModel("The file has the impossible split.no ", index, " and split.count ", count, ".");
+    }
+    if (parts_seen_ == 0) part_count_ = static_cast<int>(count);
+    if (count != part_count_ || parts_seen_ == part_count_) {
+      return BadModel("File ", parts_seen_ + 1, " is not a part of the same model as the first.");
+    }
+    if (index != parts_seen_) {
+      return BadModel("Part ", parts_seen_ + 1, " of this model's ", count,
+                      " is missing or out of order: part ", index + 1, " came in its place.");
+    }
+    ++parts_seen_;
+    return absl::OkStatus();
+  }
+
+  absl::Status ReadMetadata(const Metadata& metadata) {
+    ASSIGN_OR_RETURN(config_, ReadConfig(metadata));
+    ASSIGN_OR_RETURN(loaded_.tokenizer, LoadTokenizer(metadata));
+    ASSIGN_OR_RETURN(loaded_.info.name, metadata.String("general.name", ""));
+    loaded_.info.architecture = config_.architecture.name;
+    loaded_.info.quantization = NameOfMix(metadata);
+    table_ = std::make_unique<TensorTable>(config_, loaded_.tokenizer->size(), weights_);
+    return absl::OkStatus();
+  }
+
+  LoadOptions options_;
+  ThreadPool& pool_;
+  int parts_seen_ = 0;
+  int part_count_ = 1;
+
+  // Of the current part.
+  std::optional<GgufReader> reader_;
+  const GgufHeader* header_ = nullptr;
+  std::vector<const TensorSlot*> slots_;
+
+  ModelConfig config_;
+  Capacity capacity_;
+  Weights weights_;
+  std::unique_ptr<TensorTable> table_;
+  Fingerprint fingerprint_;
+  LoadedModel loaded_;
+};
+
+Loader::Loader(LoadOptions options, ThreadPool& pool) : builder_(std::make_unique<Builder>(options, pool)) {}
+
+Loader::~Loader() = default;
+
+absl::Status Loader::Feed(std::span<const uint8_t> bytes) {
+  if (status_.ok()) status_ = builder_->Feed(bytes);
+  return status_;
+}
+
+absl::Status Loader::EndPart() {
+  if (status_.ok()) status_ = builder_->EndPart();
+  return status_;
+}
+
+absl::StatusOr<LoadedModel> Loader::Finish() {
+  RETURN_IF_ERROR(status_);
+  status_ = InvalidArgument("The loader has already finished.");
+  return std::exchange(builder_, nullptr)->Finish();
+}
+
+}  // namespace nextword

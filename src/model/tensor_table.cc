@@ -1,0 +1,134 @@
+#include "model/tensor_table.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+
+namespace nextword {
+
+absl::Status TensorSlot::Fill(const TensorInfo& tensor, int first_row, std::span<const uint8_t> bytes,
+                              int threads) const {
+  Matrix one_row;  // A vector passes through a matrix, which reads every type and refuses NaN.
+  Matrix& target = matrix != nullptr ? *matrix : one_row;
+  if (layer != nullptr) {
+    RETURN_IF_ERROR(layer->Allocate(threads));
+  } else if (first_row == 0) {
+    ASSIGN_OR_RETURN(target, Matrix::Create(tensor.type, static_cast<int>(tensor.rows()), columns));
+  }
+  if (const absl::Status status = target.SetRows(first_row, bytes); !status.ok()) {
+    return BadModel("The tensor ", name, " is damaged. ", status.message());
+  }
+  if (vector != nullptr) {
+    vector->resize(columns);
+    one_row.ReadRow(0, vector->data());
+  }
+  return absl::OkStatus();
+}
+
+TensorTable::TensorTable(const ModelConfig& config, int token_count, Weights& weights)
+    : architecture_(config.architecture), token_count_(token_count) {
+  AddMatrix("token_embd", config.width, kRowPerToken, weights.token_embedding);
+  AddMatrix("output", config.width, kRowPerToken, weights.output).required = false;
+  AddNorm("output_norm", config.width, weights.output_norm);
+  if (architecture_.rope) {
+    AddVector("rope_freqs", ".weight", config.head_size / 2, weights.rope_stretches).required = false;
+  } else {
+    AddMatrix("position_embd", config.width, config.trained_context, weights.position_embedding);
+  }
+  weights.layers = std::vector<LayerWeights>(config.layers);
+  for (int i = 0; i < config.layers; ++i) {
+    prefix_ = absl::StrCat("blk.", i, ".");
+    layer_ = &weights.layers[i];
+    AddLayer(config, *layer_);
+  }
+}
+
+void TensorTable::AddLayer(const ModelConfig& config, LayerWeights& layer) {
+  const int width = config.width;
+  AddNorm("attn_norm", width, layer.attention_norm);
+  if (architecture_.fused_qkv) {
+    AddProjection("attn_qkv", width, config.qkv_width(), layer.query);
+  } else {
+    AddProjection("attn_q", width, config.query_width(), layer.query);
+    AddProjection("attn_k", width, config.kv_width(), layer.key);
+    AddProjection("attn_v", width, config.kv_width(), layer.value);
+  }
+  if (architecture_.head_norms) {
+    AddNorm("attn_q_norm", config.head_size, layer.query_norm);
+    AddNorm("attn_k_norm", config.head_size, layer.key_norm);
+  }
+  AddProjection("attn_output", config.query_width(), width, layer.attention_out);
+
+  AddNorm("ffn_norm", width, layer.feed_forward_norm);
+  if (architecture_.gated) AddProjection("ffn_gate", width, config.hidden_width, layer.gate);
+  AddProjection("ffn_up", width, config.hidden_width, layer.up);
+  AddProjection("ffn_down", config.hidden_width, width, layer.down);
+  if (architecture_.post_norms) {
+    AddNorm("post_attention_norm", width, layer.attention_post_norm);
+    AddNorm("post_ffw_norm", width, layer.feed_forward_post_norm);
+  }
+}
+
+void TensorTable::AddProjection(const char* name, int columns, int rows, Projection& projection) {
+  AddMatrix(name, columns, rows, projection.weight);
+  AddVector(name, ".bias", rows, projection.bias).required = architecture_.needs_biases;
+}
+
+void TensorTable::AddNorm(const char* name, int size, Norm& norm) {
+  AddVector(name, ".weight", size, norm.weight);
+  if (architecture_.needs_biases) AddVector(name, ".bias", size, norm.bias);
+}
+
+TensorSlot& TensorTable::AddMatrix(const char* name, int columns, int rows, Matrix& matrix) {
+  return slots_.emplace_back(TensorSlot{.name = absl::StrCat(prefix_, name, ".weight"),
+                                        .columns = columns,
+                                        .rows = rows,
+                                        .matrix = &matrix,
+                                        .layer = layer_});
+}
+
+TensorSlot& TensorTable::AddVector(const char* name, const char* suffix, int size,
+                                   std::vector<float>& vector) {
+  return slots_.emplace_back(
+      TensorSlot{.name = absl::StrCat(prefix_, name, suffix), .columns = size, .vector = &vector});
+}
+
+absl::StatusOr<const TensorSlot*> TensorTable::Claim(const TensorInfo& tensor) {
+  const auto slot = std::ranges::find(slots_, tensor.name, &TensorSlot::name);
+  if (slot == slots_.end()) {
+    return BadModel("The tensor ", tensor.name, " has no place in the ", architecture_.name,
+                    " model that the file describes.");
+  }
+  if (std::exchange(slot->claimed, true)) return BadModel("The tensor ", tensor.name, " appears twice.");
+  RETURN_IF_ERROR(CheckShape(*slot, tensor));
+  if (slot->matrix != nullptr) {
+    ASSIGN_OR_RETURN(*slot->matrix,
+                     Matrix::Describe(tensor.type, static_cast<int>(tensor.rows()), slot->columns));
+  }
+  bytes_ += slot->matrix != nullptr ? slot->matrix->bytes() : sizeof(float) * slot->columns;
+  return &*slot;
+}
+
+absl::Status TensorTable::CheckShape(const TensorSlot& slot, const TensorInfo& tensor) {
+  if (slot.rows == kRowPerToken && vocab_size_ == 0) {
+    // There may be spare rows, which no token uses.
+    vocab_size_ =
+        static_cast<int>(std::min<int64_t>(std::max<int64_t>(tensor.rows(), token_count_), kMaxVocabulary));
+  }
+  const int rows = slot.rows == kRowPerToken ? vocab_size_ : slot.rows;
+  if (tensor.columns() == slot.columns && tensor.shape[1] == rows && tensor.rows() == rows)
+    return absl::OkStatus();
+  return BadModel("The tensor ", tensor.name, " has ", tensor.rows(), " rows of ", tensor.columns(),
+                  ", but the model's settings call for a plain matrix with ", rows, " rows of ", slot.columns,
+                  ".");
+}
+
+absl::Status TensorTable::CheckComplete() const {
+  for (const TensorSlot& slot : slots_) {
+    if (slot.required && !slot.claimed) return BadModel("The tensor ", slot.name, " is missing.");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace nextword

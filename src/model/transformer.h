@@ -1,0 +1,29 @@
+// The forward pass of a decoder-only transformer, for every architecture.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "base/status.h"
+#include "base/thread_pool.h"
+#include "kernels/matmul.h"
+#include "model/config.h"
+#include "model/language_model.h"
+#include "model/weights.h"
+
+namespace nextword {
+
+// Raise this with any change that alters a bit of any logit. It is part of a model's fingerprint.
+inline constexpr int kArithmeticVersion = 1;
+
+struct Capacity {
+  int context_length = 0;
+  int kv_tokens = 0;  // over all sequences
+};
+
+// `weights` must be complete for `config`. The pool must outlive the model.
+absl::StatusOr<std::unique_ptr<LanguageModel>> CreateTransformer(const ModelConfig& config, Weights weights,
+                                                                 Capacity capacity, Precision precision,
+                                                                 ThreadPool& pool);
+
+}  // namespace nextword

@@ -1,0 +1,53 @@
+// Chooses the next token from a row of logits: penalties, temperature and truncation, then the draw.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "base/status.h"
+#include "base/token.h"
+#include "sampling/distribution.h"
+#include "sampling/options.h"
+#include "sampling/trace.h"
+
+namespace nextword {
+
+struct InspectOptions {
+  int top = 10;                // how many candidates each stage lists
+  std::optional<double> draw;  // replaces the random number
+  std::optional<int> draws;    // also draw this many times, and count
+};
+
+// Runs one stage, which must be on in the valid `options`. It is an error if no token is left.
+absl::Status RunStage(StageKind stage, const SamplingOptions& options, History history,
+                      Distribution& distribution);
+
+// Holds only scratch memory, so one sampler serves any number of texts. Every call checks its arguments:
+// invalid options, a logit of NaN or +infinity, and a ban on every token are errors.
+class Sampler {
+ public:
+  // `draw`, in [0, 1), replaces the random number.
+  absl::StatusOr<TokenId> Sample(std::span<const float> logits, const SamplingOptions& options,
+                                 History history, std::optional<double> draw = std::nullopt);
+
+  // What Sample() would do, stage by stage.
+  absl::StatusOr<Trace> Inspect(std::span<const float> logits, const SamplingOptions& options,
+                                History history, const InspectOptions& inspect = {});
+
+  // The model's own figures for `token`, with the `top_count` likeliest tokens.
+  absl::StatusOr<TokenStats> Describe(std::span<const float> logits, TokenId token, int top_count = 0);
+
+  // The `count` likeliest tokens with their log-softmax, best first. None of them has chance 0.
+  absl::StatusOr<std::vector<TokenLogprob>> TopTokens(std::span<const float> logits, int count);
+
+  // The log-probability of every token, valid until the next call.
+  absl::StatusOr<std::span<const float>> LogSoftmax(std::span<const float> logits);
+
+ private:
+  absl::Status Start(std::span<const float> logits, const SamplingOptions& options, History history,
+                     std::optional<double> draw);
+
+  Distribution distribution_;
+};
+
+}  // namespace nextword

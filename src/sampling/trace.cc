@@ -1,0 +1,29 @@
+#include "sampling/trace.h"
+
+namespace nextword {
+
+TraceStage DescribeStage(std::string_view name, Distribution& before, Distribution& after, int top_count) {
+  TraceStage stage{.name = name,
+                   .kept = after.CountKept(),
+                   .kept_mass = before.ShareKeptBy(after),
+                   .entropy = after.EntropyInBits(),
+                   .top = {}};
+
+  // Tokens that this stage cut are listed where they would have stood.
+  std::vector<float> shown(after.padded_logits().begin(), after.padded_logits().end());
+  for (TokenId token = 0; token < after.size(); ++token) {
+    if (shown[token] == kCut) shown[token] = before.logit(token);
+  }
+  double mass = 0;
+  for (const auto& [logit, token] : FirstRanked(shown, top_count)) {
+    mass += after.mass(token);
+    stage.top.push_back({.id = token,
+                         .logit = logit,
+                         .probability = after.Probability(token),
+                         .cumulative = mass / after.total_mass(),
+                         .kept = after.logit(token) != kCut});
+  }
+  return stage;
+}
+
+}  // namespace nextword

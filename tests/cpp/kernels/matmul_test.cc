@@ -1,0 +1,241 @@
+// The kernels against scalar twins, bit for bit. The twins take their quants from each format's Decode,
+// which matrix_test.cc checks against the gguf package.
+#include "kernels/matmul.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+#include <random>
+#include <vector>
+
+#include "base/half.h"
+#include "gtest/gtest.h"
+#include "kernels/formats/iq4_nl.h"
+#include "kernels/formats/q4_0.h"
+#include "kernels/formats/q4_1.h"
+#include "kernels/formats/q4_k.h"
+#include "kernels/formats/q5_0.h"
+#include "kernels/formats/q5_1.h"
+#include "kernels/formats/q5_k.h"
+#include "kernels/formats/q6_k.h"
+#include "kernels/formats/q8_0.h"
+
+namespace nextword {
+namespace {
+
+constexpr int kRows = 53;
+constexpr int kColumns = 512;
+constexpr int kTokens = 71;
+constexpr float kUntouched = -12345;
+
+// A matrix, with what the twins need to know of it.
+struct Weights {
+  Matrix matrix;
+  std::vector<Quants> blocks;
+  int block_columns = kMaxBlockColumns;
+  int offset = 0;
+  bool has_min = false;
+};
+
+float Uniform(std::mt19937& random) { return (static_cast<float>(random() % 20001) / 10000) - 1; }
+
+// The first rows repeat one byte, which makes every quant the least or the greatest.
+template <typename Format>
+Weights QuantizedWeights(WeightType type, std::initializer_list<int> half_offsets) {
+  using Block = Format::Block;
+  constexpr std::array<uint8_t, 4> kExtremes = {0x00, 0xff, 0x80, 0x7f};
+  constexpr std::array kHalves = {0.01F, -0.3F, 1.7F, 0.004F, -0.05F, 3e-6F, 0.0F};
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat.
+  Weights weights{
+      *Matrix::Create(type, kRows, kColumns), {}, Block::kColumns, Block::kOffset, Block::Scales::kHasMin};
+  for (size_t row = 0; row < kRows; ++row) {
+    std::vector<uint8_t> bytes(FileBytes(type, kColumns));
+    for (uint8_t& byte : bytes) byte = row < kExtremes.size() ? kExtremes[row] : random();
+    for (size_t at = 0; at < bytes.size(); at += sizeof(Format)) {
+      for (const int offset : half_offsets)
+        Store(&bytes[at + offset], FloatToHalf(kHalves[random() % kHalves.size()]));
+      for (int part = 0; part < Format::kParts; ++part)
+        weights.blocks.push_back(LoadAs<Format>(&bytes[at]).Decode(part));
+    }
+    EXPECT_TRUE(weights.matrix.SetRows(static_cast<int>(row), bytes).ok());
+  }
+  return weights;
+}
+
+Weights FloatWeights(WeightType type, int columns) {
+  std::mt19937 random(2);  // NOLINT(bugprone-random-generator-seed): the test must repeat.
+  const int width = InfoOf(type).block_bytes;
+  std::vector<uint8_t> bytes(FileBytes(type, uint64_t{kRows} * columns));
+  for (size_t at = 0; at < bytes.size(); at += width) {
+    const float value = Uniform(random);
+    if (type == WeightType::kF32) Store(&bytes[at], value);
+    if (type == WeightType::kF16) Store(&bytes[at], FloatToHalf(value));
+    if (type == WeightType::kBF16) Store(&bytes[at], FloatToBfloat16(value));
+  }
+  Weights weights{*Matrix::Create(type, kRows, columns), {}};
+  EXPECT_TRUE(weights.matrix.SetRows(0, bytes).ok());
+  return weights;
+}
+
+std::vector<Weights> EveryType() {
+  using enum WeightType;
+  std::vector<Weights> all;
+  for (const WeightType type : {kF32, kF16, kBF16}) all.push_back(FloatWeights(type, kColumns));
+  all.push_back(QuantizedWeights<formats::Q4_0>(kQ4_0, {0}));
+  all.push_back(QuantizedWeights<formats::Q4_1>(kQ4_1, {0, 2}));
+  all.push_back(QuantizedWeights<formats::Q4_K>(kQ4_K, {0, 2}));
+  all.push_back(QuantizedWeights<formats::Q5_0>(kQ5_0, {0}));
+  all.push_back(QuantizedWeights<formats::Q5_1>(kQ5_1, {0, 2}));
+  all.push_back(QuantizedWeights<formats::Q5_K>(kQ5_K, {0, 2}));
+  all.push_back(QuantizedWeights<formats::Q6_K>(kQ6_K, {208}));
+  all.push_back(QuantizedWeights<formats::Q8_0>(kQ8_0, {0}));
+  all.push_back(QuantizedWeights<formats::IQ4_NL>(kIQ4_NL, {0}));
+  EXPECT_EQ(all.size(), AllFormats().size());
+  return all;
+}
+
+// Tokens 1 to 5 are extreme: all greatest, all least, alternating, zero and huge.
+std::vector<float> Activations(int columns) {
+  std::mt19937 random(3);  // NOLINT(bugprone-random-generator-seed): the test must repeat.
+  std::vector<float> input(static_cast<size_t>(kTokens) * columns);
+  for (float& value : input) value = Uniform(random);
+  for (int i = 0; i < columns; ++i) {
+    input[columns + i] = 1;
+    input[(2 * columns) + i] = -1;
+    input[(3 * columns) + i] = i % 2 == 0 ? -1 : 1;
+    input[(4 * columns) + i] = 0;
+    input[(5 * columns) + i] *= 1e20F;
+  }
+  return input;
+}
+
+float IntegerTwin(const Weights& weights, int row, const float* input) {
+  const int width = weights.block_columns;
+  float sum = 0;
+  for (int first = 0; first < kColumns; first += width) {
+    const Quants& block = weights.blocks[((row * kColumns) + first) / width];
+    float peak = 0;
+    for (int i = 0; i < width; ++i) peak = std::max(peak, std::abs(input[first + i]));
+    int dot = 0;
+    int total = 0;
+    for (int i = 0; i < width && peak > 0; ++i) {
+      const auto rounded = static_cast<int>(std::nearbyint(input[first + i] * (127 / peak)));
+      dot += (block.values[i / 16][i % 16] - weights.offset) * rounded;
+      total += rounded;
+    }
+    float term = static_cast<float>(dot) * (block.scale * (peak / 127));
+    const float center = block.min + (block.scale * static_cast<float>(weights.offset));
+    if (weights.has_min) term += center * (peak / 127 * static_cast<float>(total));
+    sum += term;
+  }
+  return sum;
+}
+
+float FloatTwin(const std::vector<float>& row, size_t width, const float* input) {
+  float sum = 0;
+  for (size_t first = 0; first < row.size(); first += width) {
+    float block_sum = 0;
+    for (size_t i = first; i < std::min(first + width, row.size()); ++i) block_sum += row[i] * input[i];
+    sum += block_sum;
+  }
+  return sum;
+}
+
+// [token][kRows + 1]: the extra place shows any write past the last row.
+std::vector<float> Expected(const Weights& weights, Precision precision, const std::vector<float>& input) {
+  std::vector<float> out(size_t{kTokens} * (kRows + 1), kUntouched);
+  std::vector<float> values(weights.matrix.columns());
+  for (int row = 0; row < kRows; ++row) {
+    weights.matrix.ReadRow(row, values.data());
+    for (int token = 0; token < kTokens; ++token) {
+      const float* activations = &input[token * values.size()];
+      out[(token * (kRows + 1)) + row] = precision == Precision::kFast && !weights.blocks.empty()
+                                             ? IntegerTwin(weights, row, activations)
+                                             : FloatTwin(values, weights.block_columns, activations);
+    }
+  }
+  return out;
+}
+
+// Multiplies by all the matrices in each call, `batch` tokens at a time.
+std::vector<std::vector<float>> Actual(const std::vector<Weights>& all, Precision precision, bool dot4,
+                                       const std::vector<float>& input, int threads, int batch) {
+  const int columns = all[0].matrix.columns();
+  ThreadPool pool(threads);
+  Matmul matmul = *Matmul::Create(pool, precision, columns, batch, dot4);
+  std::vector outs(all.size(), std::vector<float>(size_t{kTokens} * (kRows + 1), kUntouched));
+  for (size_t first = 0; first < kTokens; first += batch) {
+    std::vector<Product> products(all.size());
+    for (size_t i = 0; i < all.size(); ++i)
+      products[i] = {&all[i].matrix, &outs[i][first * (kRows + 1)], kRows + 1};
+    matmul.Multiply(products, &input[first * columns], std::min(batch, kTokens - static_cast<int>(first)));
+  }
+  return outs;
+}
+
+void ExpectTwinsBits(const std::vector<Weights>& all, Precision precision, bool dot4 = false) {
+  const std::vector<float> input = Activations(all[0].matrix.columns());
+  std::vector<std::vector<float>> expected;
+  expected.reserve(all.size());
+  for (const Weights& weights : all) expected.push_back(Expected(weights, precision, input));
+  for (const int threads : {1, 2, 3}) {
+    for (const int batch : {1, 2, 3, 4, 13, kTokens}) {
+      const auto actual = Actual(all, precision, dot4, input, threads, batch);
+      for (size_t i = 0; i < all.size(); ++i) {
+        EXPECT_EQ(std::memcmp(actual[i].data(), expected[i].data(), expected[i].size() * sizeof(float)), 0)
+            << InfoOf(all[i].matrix.type()).name << ", " << threads << " threads, batches of " << batch;
+      }
+    }
+  }
+}
+
+TEST(Matmul, FastPrecisionHasTheTwinsBits) { ExpectTwinsBits(EveryType(), Precision::kFast); }
+
+TEST(Matmul, Dot4KernelsHaveTheTwinsBits) { ExpectTwinsBits(EveryType(), Precision::kFast, true); }
+
+TEST(Matmul, F32PrecisionHasTheTwinsBits) { ExpectTwinsBits(EveryType(), Precision::kF32); }
+
+TEST(Matmul, FloatRowsMayEndWithinABlock) {
+  std::vector<Weights> all;
+  all.push_back(FloatWeights(WeightType::kF32, 45));
+  all.push_back(FloatWeights(WeightType::kF16, 45));
+  ExpectTwinsBits(all, Precision::kFast);
+}
+
+TEST(Matmul, FastPrecisionIsWithinTheRoundingOfActivations) {
+  const std::vector<Weights> all = EveryType();
+  const std::vector<float> input = Activations(kColumns);
+  const auto actual = Actual(all, Precision::kFast, false, input, 1, kTokens);
+  std::vector<float> values(kColumns);
+  for (size_t i = 0; i < all.size(); ++i) {
+    for (int row = 0; row < kRows; ++row) {
+      all[i].matrix.ReadRow(row, values.data());
+      double exact = 0;
+      double squares = 0;
+      for (int column = 0; column < kColumns; ++column) {
+        exact += double{values[column]} * input[column];
+        squares += double{values[column]} * values[column];
+      }
+      // Each activation is off by up to 1/254, evenly spread. This allows five standard deviations.
+      EXPECT_NEAR(actual[i][row], exact, 5 * std::sqrt(squares / 3) / 254)
+          << InfoOf(all[i].matrix.type()).name;
+    }
+  }
+}
+
+TEST(Matmul, ActivationsThatAreNotFiniteSpoilOnlyTheirToken) {
+  std::vector<float> input = Activations(kColumns);
+  input[(7 * kColumns) + 5] = NAN;
+  input[(9 * kColumns) + 5] = INFINITY;
+  for (const bool dot4 : {false, true}) {
+    for (const std::vector<float>& out : Actual(EveryType(), Precision::kFast, dot4, input, 1, kTokens)) {
+      for (int token = 6; token <= 10; ++token) {
+        EXPECT_EQ(std::isfinite(out[token * size_t{kRows + 1}]), token != 7 && token != 9);
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace nextword
