@@ -1,0 +1,64 @@
+# The four modules: core-{single,threaded}-{plain,relaxed}.{js,wasm}, and their types in core.d.ts.
+file(GLOB binding_sources CONFIGURE_DEPENDS *.cc)
+add_library(bindings OBJECT ${binding_sources})
+
+# The files of Abseil that the core can reach. Abseil's own targets would compile 150, for minutes, and
+# link iostream.
+set(abseil_sources
+  base/internal/raw_logging base/internal/throw_delegate container/internal/raw_hash_set
+  hash/internal/city hash/internal/hash status/internal/status_internal status/status
+  strings/ascii strings/internal/memutil strings/internal/stringify_sink strings/match strings/numbers strings/str_cat)
+list(TRANSFORM abseil_sources REPLACE .+ ${ABSEIL_SOURCE}/absl/\\0.cc)
+add_core_library(abseil_subset ${abseil_sources})
+target_compile_options(abseil_subset PRIVATE -w)
+
+add_link_options(
+  --no-entry
+  -sMODULARIZE
+  -sEXPORT_ES6
+  -sENVIRONMENT=web,worker,node
+  -sFILESYSTEM=0
+  # Pages whose Content Security Policy forbids eval can still load us.
+  -sDYNAMIC_EXECUTION=0
+  # The loader makes the memory, because iOS refuses a shared one with a large maximum.
+  -sIMPORTED_MEMORY
+  -sINITIAL_MEMORY=4MB
+  -sMAXIMUM_MEMORY=4GB
+  -sALLOW_MEMORY_GROWTH
+  # Memory never shrinks, and the usual step of a fifth would waste tens of megabytes.
+  -sMEMORY_GROWTH_LINEAR_STEP=2MB
+  -sABORTING_MALLOC=0
+  -sSTACK_SIZE=1MB
+  -sINCOMING_MODULE_JS_API=instantiateWasm,locateFile,mainScriptUrlOrBlob,onAbort,wasmMemory
+  # The definitions in dead_ends.cc come first, and win.
+  -Wl,--allow-multiple-definition
+  -Wno-pthreads-mem-growth
+  # Binaryen may be a little older than Emscripten expects: see toolchain/emscripten.mjs.
+  -Wno-version-check)
+
+if(NEXTWORD_QUICK)
+  add_link_options(-O1 --profiling-funcs)
+else()
+  add_link_options(-Oz -sEMBIND_AOT --closure=1 -sMALLOC=emmalloc)
+endif()
+
+add_custom_target(modules)
+foreach(threading single threaded)
+  foreach(simd plain relaxed)
+    set(module core-${threading}-${simd})
+    set(libraries ${folders} pool_${threading} abseil_subset)
+    if(simd STREQUAL relaxed)
+      list(TRANSFORM libraries REPLACE kernels kernels_relaxed)
+    endif()
+
+    add_executable(${module} $<TARGET_OBJECTS:bindings>)
+    target_link_libraries(${module} PRIVATE ${libraries} embind)
+    if(threading STREQUAL threaded)
+      target_link_options(${module} PRIVATE
+        -pthread [=[-sPTHREAD_POOL_SIZE=Module["workerCount"]]=] -sDEFAULT_PTHREAD_STACK_SIZE=256KB)
+    endif()
+    add_dependencies(modules ${module})
+  endforeach()
+endforeach()
+
+target_link_options(core-single-plain PRIVATE --emit-tsd=core.d.ts)

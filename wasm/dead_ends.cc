@@ -1,0 +1,29 @@
+// Library functions that only a bug could reach. Their real bodies bring in printf, iostream, mutexes and
+// all of absl::Cord, so the modules link these in their place.
+#include <cstdlib>
+#include <cstring>
+
+#include "absl/base/internal/raw_logging.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/cord.h"
+
+// A status keeps its payloads in cords, and ours have none.
+void absl::Cord::DestroyCordSlow() { std::abort(); }
+
+void absl::internal_statusor::Helper::Crash(const absl::Status& /*status*/) { std::abort(); }
+
+void absl::internal_statusor::Helper::HandleInvalidStatusCtorArg(absl::Status* /*status*/) { std::abort(); }
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is Abseil's.
+void absl::internal_statusor::ThrowBadStatusOrAccess(absl::Status /*status*/) { std::abort(); }
+
+void absl::raw_log_internal::RawLog(absl::LogSeverity severity, const char* /*file*/, int /*line*/,
+                                    const char* /*format*/, ...) {
+  if (severity == absl::LogSeverity::kFatal) std::abort();
+}
+
+void std::__libcpp_verbose_abort(const char* /*format*/, ...) { std::abort(); }
+
+// Embind asks for a type's name only to report that it has no binding, and then frees it.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): the name is Embind's.
+extern "C" const char* __getTypeName(const void* /*type*/) { return strdup("a type"); }

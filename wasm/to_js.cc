@@ -1,0 +1,201 @@
+#include "to_js.h"
+
+#include <array>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+
+namespace nextword::wasm {
+
+using emscripten::val;
+
+namespace {
+
+// A property of an object. One whose value is undefined is left out.
+struct Field {
+  Field(const char* name, val value) : name(name), value(std::move(value)) {}
+  Field(const char* name, double number) : Field(name, val(number)) {}
+
+  const char* name;
+  val value;
+};
+
+val Object(std::initializer_list<Field> fields) {
+  val object = val::object();
+  for (const Field& field : fields) {
+    if (!field.value.isUndefined()) object.set(field.name, field.value);
+  }
+  return object;
+}
+
+template <typename Items, typename Convert>
+val Array(const Items& items, Convert convert) {
+  val array = val::array();
+  for (const auto& item : items) array.call<void>("push", convert(item));
+  return array;
+}
+
+template <typename T>
+val TypedArray(std::span<const T> values) {
+  return val(emscripten::typed_memory_view(values.size(), values.data())).template call<val>("slice");
+}
+
+val Bytes(std::string_view bytes) {
+  return TypedArray(std::span(reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()));
+}
+
+val String(std::string_view utf8) {
+  static const val decoder =
+      val::global("TextDecoder").new_(val("utf-8"), Object({{"ignoreBOM", val(true)}}));
+  return decoder.call<val>("decode", Bytes(utf8));
+}
+
+template <typename T>
+val Optional(const std::optional<T>& number) {
+  return number ? val(static_cast<double>(*number)) : val::undefined();
+}
+
+const char* ErrorCode(absl::StatusCode code) {
+  switch (code) {
+    case absl::StatusCode::kDataLoss:
+      return "bad-model";
+    case absl::StatusCode::kUnimplemented:
+      return "unsupported";
+    case absl::StatusCode::kResourceExhausted:
+      return "out-of-memory";
+    case absl::StatusCode::kOutOfRange:
+      return "context-full";
+    default:
+      return "invalid-argument";
+  }
+}
+
+val ReasonToJs(std::optional<FinishReason> reason) {
+  static constexpr std::array kNames = {"eos", "stop", "length", "context-full"};
+  return reason ? val(kNames[static_cast<size_t>(*reason)]) : val::undefined();
+}
+
+val StageToJs(const TraceStage& stage) {
+  const auto candidate = [](const TraceCandidate& token) {
+    return Object({{"id", val(token.id)},
+                   {"logit", token.logit},
+                   {"probability", token.probability},
+                   {"cumulative", token.cumulative},
+                   {"kept", val(token.kept)}});
+  };
+  return Object({{"name", String(stage.name)},
+                 {"kept", val(stage.kept)},
+                 {"keptMass", stage.kept_mass},
+                 {"entropy", stage.entropy},
+                 {"top", Array(stage.top, candidate)}});
+}
+
+}  // namespace
+
+val ToJs(const absl::Status& status) {
+  if (status.ok()) return val::undefined();
+  val error = val::global("Error").new_(String(status.message()));
+  error.set("code", val(ErrorCode(status.code())));
+  return error;
+}
+
+val ToJs(bool value) { return val(value); }
+val ToJs(const Text& text) { return String(text.utf8); }
+val ToJs(std::span<const uint8_t> bytes) { return TypedArray(bytes); }
+val ToJs(std::span<const TokenId> tokens) { return TypedArray(tokens); }
+val ToJs(std::span<const float> values) { return TypedArray(values); }
+
+val ToJs(const Vocabulary& vocabulary) {
+  std::string bytes;
+  std::vector<int32_t> ends(vocabulary.size);
+  for (TokenId token = 0; token < vocabulary.size; ++token) {
+    bytes += vocabulary.tokenizer->Bytes(token);
+    ends[token] = static_cast<int32_t>(bytes.size());
+  }
+  return Object({{"bytes", Bytes(bytes)}, {"ends", ToJs(ends)}});
+}
+
+val ToJs(const ChatTemplate& chat_template) {
+  return Object({{"source", String(chat_template.source)},
+                 {"bosToken", String(chat_template.bos_token)},
+                 {"eosToken", String(chat_template.eos_token)},
+                 {"controlTokens", Array(chat_template.control_tokens, String)}});
+}
+
+val ToJs(const ModelFacts& facts) {
+  return Object({{"name", String(facts.info.name)},
+                 {"architecture", String(facts.info.architecture)},
+                 {"quantization", String(facts.info.quantization)},
+                 {"vocabSize", val(facts.vocab_size)},
+                 {"contextLength", val(facts.context_length)},
+                 {"eosIds", Array(facts.end_tokens, [](TokenId token) { return val(token); })},
+                 {"fingerprint", String(facts.info.fingerprint)}});
+}
+
+val ToJs(const Step& step) {
+  const auto likely = [](const TokenLogprob& token) {
+    return Object({{"id", val(token.id)}, {"logprob", token.logprob}});
+  };
+  return Object({{"id", val(step.id)},
+                 {"logprob", step.stats.logprob},
+                 {"rank", val(step.stats.rank)},
+                 {"cumulative", step.stats.cumulative},
+                 {"entropy", step.stats.entropy},
+                 {"topLogprobs", Array(step.stats.top_logprobs, likely)},
+                 {"delta", String(step.delta)},
+                 {"finishReason", ReasonToJs(step.finish_reason)}});
+}
+
+val ToJs(const Outcome& outcome) {
+  const Usage& usage = outcome.usage;
+  val counts = Object({{"promptTokens", val(usage.prompt_tokens)},
+                       {"cachedTokens", val(usage.cached_tokens)},
+                       {"newTokens", val(usage.new_tokens)},
+                       {"guessed", val(usage.guessed)},
+                       {"accepted", val(usage.accepted)}});
+  return Object({{"finishReason", ReasonToJs(outcome.finish_reason)}, {"usage", std::move(counts)}});
+}
+
+val ToJs(const Trace& trace) {
+  const auto count = [](const TokenCount& token) {
+    return Object({{"id", val(token.id)}, {"count", val(token.count)}});
+  };
+  return Object({{"stages", Array(trace.stages, StageToJs)},
+                 {"probabilities", ToJs(trace.probabilities)},
+                 {"draw", Optional(trace.draw)},
+                 {"chosen", Object({{"id", val(trace.chosen)}})},
+                 {"counts", trace.counts ? Array(*trace.counts, count) : val::undefined()}});
+}
+
+val ToJs(std::span<const BeamNode> nodes) {
+  static constexpr std::array kStates = {"live", "pruned", "done"};
+  return Array(nodes, [](const BeamNode& node) {
+    return Object({{"id", val(node.id)},
+                   {"parent", Optional(node.parent)},
+                   {"token", val(node.token)},
+                   {"logprob", node.logprob},
+                   {"score", node.score},
+                   {"state", val(kStates[static_cast<size_t>(node.state)])}});
+  });
+}
+
+val ToJs(std::span<const Hypothesis> hypotheses) {
+  return Array(hypotheses, [](const Hypothesis& hypothesis) {
+    const auto step = [&](const BeamToken& token) {
+      const bool last = &token == &hypothesis.steps.back();
+      return ToJs(Step{token.id, token.stats, token.delta, last ? hypothesis.finish_reason : std::nullopt});
+    };
+    return Object({{"steps", Array(hypothesis.steps, step)},
+                   {"score", hypothesis.score},
+                   {"finishReason", ReasonToJs(hypothesis.finish_reason)}});
+  });
+}
+
+val ToJs(std::span<const Suggestion> suggestions) {
+  return Array(suggestions, [](const Suggestion& suggestion) {
+    return Object({{"steps", Array(suggestion.steps, [](const Step& step) { return ToJs(step); })},
+                   {"logprob", suggestion.logprob}});
+  });
+}
+
+}  // namespace nextword::wasm

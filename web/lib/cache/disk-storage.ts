@@ -1,0 +1,66 @@
+import { sleep } from "../platform.ts";
+import { diskFile } from "../sources/local-file.ts";
+import type { FileHandle, Storage } from "./storage.ts";
+
+const HEARTBEAT_MILLISECONDS = 1000;
+const STALE_MILLISECONDS = 5000;
+const POLL_MILLISECONDS = 100;
+
+export function cacheFolder(): string {
+  const { join, resolve } = process.getBuiltinModule("node:path");
+  const { NEXTWORD_MODEL_CACHE, XDG_CACHE_HOME, LOCALAPPDATA } = process.env;
+  if (NEXTWORD_MODEL_CACHE) return resolve(NEXTWORD_MODEL_CACHE);
+  const caches =
+    XDG_CACHE_HOME || LOCALAPPDATA || join(process.getBuiltinModule("node:os").homedir(), ".cache");
+  return join(caches, "nextword", "models");
+}
+
+/** A folder on disk, for Node. It is created by the first lock. */
+export function diskStorage(folder: string): Storage {
+  const fs = process.getBuiltinModule("node:fs");
+  const path = (name: string): string => process.getBuiltinModule("node:path").join(folder, name);
+  return {
+    names: () => fs.promises.readdir(folder).catch(() => []),
+    open: (name) => diskFile(path(name)),
+    async edit(name: string): Promise<FileHandle> {
+      const file = fs.openSync(path(name), fs.constants.O_RDWR | fs.constants.O_CREAT, 0o666);
+      return {
+        getSize: () => fs.fstatSync(file).size,
+        read: (buffer, { at }) => fs.readSync(file, buffer, 0, buffer.length, at),
+        write: (bytes, { at }) => fs.writeSync(file, bytes, 0, bytes.length, at),
+        flush: () => fs.fdatasyncSync(file),
+        close: () => fs.closeSync(file),
+      };
+    },
+    remove: (name) => fs.promises.unlink(path(name)).catch(() => undefined),
+    async lock(name: string, signal: AbortSignal): Promise<() => void> {
+      fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+      return lockFile(path(`${name}-lock`), signal);
+    },
+  };
+}
+
+/** The holder keeps touching the file, so that the lock of one that was killed runs out. */
+async function lockFile(path: string, signal: AbortSignal): Promise<() => void> {
+  const fs = process.getBuiltinModule("node:fs");
+  const release = (): void => fs.rmSync(path, { force: true });
+  for (;;) {
+    try {
+      fs.writeFileSync(path, "", { flag: "wx" });
+      break;
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
+    }
+    const touched = fs.statSync(path, { throwIfNoEntry: false })?.mtimeMs;
+    if (touched !== undefined && Math.abs(Date.now() - touched) > STALE_MILLISECONDS) release();
+    await sleep(POLL_MILLISECONDS, signal);
+  }
+  const heartbeat = setInterval(
+    () => fs.utimes(path, new Date(), new Date(), () => undefined),
+    HEARTBEAT_MILLISECONDS,
+  );
+  return () => {
+    clearInterval(heartbeat);
+    release();
+  };
+}

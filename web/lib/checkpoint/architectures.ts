@@ -1,0 +1,203 @@
+// How each family of checkpoints maps onto GGUF. Names and row orders are those of llama.cpp's converter.
+
+export type Extent = "width" | "hidden" | "vocab" | "context" | "head" | "queries" | "keys" | "qkv";
+
+/**
+ * - transpose: GPT-2's Conv1D layers store their matrices input-first.
+ * - interleave: transformers rotates the two halves of a head, and GGUF's llama rotates adjacent pairs.
+ * - addOne: Gemma's norms multiply by 1 + weight, and GGUF stores the sum.
+ */
+export type Transform = "transpose" | "interleave" | "addOne";
+
+/** Whether there is a bias, or the field of config.json that says so. */
+type Bias = boolean | string;
+
+/** A weight, and perhaps a bias with one value for each of its rows. */
+export interface Module {
+  readonly target: string;
+  /** As the GGUF file has it, rows first. */
+  readonly shape: readonly [Extent] | readonly [Extent, Extent];
+  readonly bias?: Bias;
+  readonly transform?: Transform | undefined;
+}
+
+/** By their names in the checkpoint. "#" stands for each layer's number. */
+type Modules = Readonly<Record<string, Module>>;
+
+export interface Architecture {
+  /** Its name in GGUF. */
+  readonly name: string;
+  /** Begins the names of all tensors but the head's, unless the model was saved without its head. */
+  readonly prefix: string;
+  readonly modules: Modules;
+  /** The names that config.json has for the fields of `FIELDS`. */
+  readonly fields: typeof FIELDS;
+  /** What transformers assumes where config.json is silent. */
+  readonly defaults: {
+    readonly context: number;
+    readonly epsilon: number;
+    readonly tied: boolean;
+    readonly headSize?: number;
+  };
+  /** Fields that change the arithmetic, with the values that Nextword computes. */
+  readonly supported: Readonly<Record<string, readonly unknown[]>>;
+  readonly norm: "layer" | "rms";
+  /** The kinds of RoPE that it can have. None if it learns its positions. */
+  readonly ropeTypes: readonly string[];
+  /** Whether most layers attend to a window, with a RoPE base and an attention scale of their own. */
+  readonly windows?: true;
+}
+
+const FIELDS = {
+  layers: "num_hidden_layers",
+  width: "hidden_size",
+  hidden: "intermediate_size",
+  heads: "num_attention_heads",
+  context: "max_position_embeddings",
+  epsilon: "rms_norm_eps",
+};
+
+function linear(target: string, shape: Module["shape"], bias: Bias, transform?: Transform): Module {
+  return { target, shape, bias, transform };
+}
+
+function attention(bias: Bias, outputBias: Bias, order?: Transform): Modules {
+  return {
+    "layers.#.self_attn.q_proj": linear("blk.#.attn_q", ["queries", "width"], bias, order),
+    "layers.#.self_attn.k_proj": linear("blk.#.attn_k", ["keys", "width"], bias, order),
+    "layers.#.self_attn.v_proj": linear("blk.#.attn_v", ["keys", "width"], bias),
+    "layers.#.self_attn.o_proj": linear("blk.#.attn_output", ["width", "queries"], outputBias),
+  };
+}
+
+function gatedMlp(bias: Bias): Modules {
+  return {
+    "layers.#.mlp.gate_proj": linear("blk.#.ffn_gate", ["hidden", "width"], bias),
+    "layers.#.mlp.up_proj": linear("blk.#.ffn_up", ["hidden", "width"], bias),
+    "layers.#.mlp.down_proj": linear("blk.#.ffn_down", ["width", "hidden"], bias),
+  };
+}
+
+const EMBEDDING: Module = { target: "token_embd", shape: ["vocab", "width"] };
+
+const LLAMA_FRAME: Modules = {
+  embed_tokens: EMBEDDING,
+  "layers.#.input_layernorm": { target: "blk.#.attn_norm", shape: ["width"] },
+  "layers.#.post_attention_layernorm": { target: "blk.#.ffn_norm", shape: ["width"] },
+  norm: { target: "output_norm", shape: ["width"] },
+};
+
+const LLAMA: Architecture = {
+  name: "llama",
+  prefix: "model.",
+  modules: {
+    ...LLAMA_FRAME,
+    ...attention("attention_bias", "attention_bias", "interleave"),
+    ...gatedMlp("mlp_bias"),
+  },
+  fields: FIELDS,
+  defaults: { context: 2048, epsilon: 1e-6, tied: false },
+  supported: { hidden_act: ["silu", "swish"], rope_interleaved: [false] },
+  norm: "rms",
+  ropeTypes: ["default", "linear", "llama3"],
+};
+
+const QWEN2: Architecture = {
+  ...LLAMA,
+  name: "qwen2",
+  modules: { ...LLAMA_FRAME, ...attention(true, false), ...gatedMlp(false) },
+  defaults: { ...LLAMA.defaults, context: 32768 },
+  ropeTypes: ["default", "linear"],
+};
+
+const QWEN3: Architecture = {
+  ...QWEN2,
+  name: "qwen3",
+  modules: {
+    ...LLAMA_FRAME,
+    ...attention("attention_bias", "attention_bias"),
+    ...gatedMlp(false),
+    "layers.#.self_attn.q_norm": { target: "blk.#.attn_q_norm", shape: ["head"] },
+    "layers.#.self_attn.k_norm": { target: "blk.#.attn_k_norm", shape: ["head"] },
+  },
+  defaults: { ...QWEN2.defaults, headSize: 128 },
+};
+
+const TANH_GELU = ["gelu_pytorch_tanh", "gelu_new", "gelu_fast"];
+
+function gemmaNorm(target: string, extent: Extent = "width"): Module {
+  return { target, shape: [extent], transform: "addOne" };
+}
+
+const GEMMA3: Architecture = {
+  ...QWEN3,
+  name: "gemma3",
+  modules: {
+    ...QWEN3.modules,
+    "layers.#.input_layernorm": gemmaNorm("blk.#.attn_norm"),
+    "layers.#.self_attn.q_norm": gemmaNorm("blk.#.attn_q_norm", "head"),
+    "layers.#.self_attn.k_norm": gemmaNorm("blk.#.attn_k_norm", "head"),
+    "layers.#.post_attention_layernorm": gemmaNorm("blk.#.post_attention_norm"),
+    "layers.#.pre_feedforward_layernorm": gemmaNorm("blk.#.ffn_norm"),
+    "layers.#.post_feedforward_layernorm": gemmaNorm("blk.#.post_ffw_norm"),
+    norm: gemmaNorm("output_norm"),
+  },
+  defaults: { context: 131072, epsilon: 1e-6, tied: true, headSize: 256 },
+  supported: {
+    hidden_activation: TANH_GELU,
+    attn_logit_softcapping: [],
+    final_logit_softcapping: [],
+    use_bidirectional_attention: [false],
+  },
+  windows: true,
+};
+
+function layerNorm(target: string): Module {
+  return { target, shape: ["width"], bias: true };
+}
+
+function conv1d(target: string, rows: Extent, columns: Extent): Module {
+  return linear(target, [rows, columns], true, "transpose");
+}
+
+const GPT2: Architecture = {
+  name: "gpt2",
+  prefix: "transformer.",
+  modules: {
+    wte: EMBEDDING,
+    wpe: { target: "position_embd", shape: ["context", "width"] },
+    "h.#.ln_1": layerNorm("blk.#.attn_norm"),
+    "h.#.attn.c_attn": conv1d("blk.#.attn_qkv", "qkv", "width"),
+    "h.#.attn.c_proj": conv1d("blk.#.attn_output", "width", "width"),
+    "h.#.ln_2": layerNorm("blk.#.ffn_norm"),
+    "h.#.mlp.c_fc": conv1d("blk.#.ffn_up", "hidden", "width"),
+    "h.#.mlp.c_proj": conv1d("blk.#.ffn_down", "width", "hidden"),
+    ln_f: layerNorm("output_norm"),
+  },
+  fields: {
+    layers: "n_layer",
+    width: "n_embd",
+    hidden: "n_inner",
+    heads: "n_head",
+    context: "n_positions",
+    epsilon: "layer_norm_epsilon",
+  },
+  defaults: { context: 1024, epsilon: 1e-5, tied: true },
+  supported: {
+    activation_function: TANH_GELU,
+    scale_attn_weights: [true],
+    scale_attn_by_inverse_layer_idx: [false],
+    add_cross_attention: [false],
+  },
+  norm: "layer",
+  ropeTypes: [],
+};
+
+/** By config.json's model_type. */
+export const ARCHITECTURES: ReadonlyMap<string, Architecture> = new Map([
+  ["llama", LLAMA],
+  ["gpt2", GPT2],
+  ["qwen2", QWEN2],
+  ["qwen3", QWEN3],
+  ["gemma3_text", GEMMA3],
+]);

@@ -1,0 +1,132 @@
+// Reads config.json. A setting that would change the model's results is either carried over or refused.
+
+import { ARCHITECTURES, type Architecture, type Extent } from "./architectures.ts";
+import type { MetadataEntry } from "./gguf-writer.ts";
+import { readRope } from "./rope.ts";
+import { Settings } from "./settings.ts";
+import type { JsonObject } from "./text-files.ts";
+
+export interface ModelConfig {
+  readonly architecture: Architecture;
+  readonly settings: Settings;
+  readonly layers: number;
+  readonly extents: Readonly<Record<Extent, number>>;
+  /** Whether the embedding also serves as the head. */
+  readonly tied: boolean;
+  readonly ropeDivisors: Float32Array | undefined;
+  readonly metadata: readonly MetadataEntry[];
+}
+
+// The limits of src/model, so that no file is written that then fails on them.
+const MAX_LAYERS = 256;
+const MAX_HEAD_SIZE = 256;
+const MAX_CONTEXT = 1 << 24;
+
+export function readConfig(json: JsonObject): ModelConfig {
+  const settings = new Settings(json);
+  const architecture = readArchitecture(settings);
+  const { fields, defaults } = architecture;
+  const layers = settings.count(fields.layers, undefined, MAX_LAYERS);
+  const extents = readExtents(settings, architecture);
+  const rope = readRope(settings, architecture, extents.head);
+  if (!architecture.windows) rejectWindows(settings);
+
+  const epsilonKey = architecture.norm === "rms" ? "layer_norm_rms_epsilon" : "layer_norm_epsilon";
+  const entries = [
+    count("vocab_size", extents.vocab),
+    count("context_length", extents.context),
+    count("block_count", layers),
+    count("embedding_length", extents.width),
+    count("feed_forward_length", extents.hidden),
+    count("attention.head_count", extents.queries / extents.head),
+    count("attention.head_count_kv", extents.keys / extents.head),
+    count("attention.key_length", extents.head),
+    count("attention.value_length", extents.head),
+    real(`attention.${epsilonKey}`, settings.positive(fields.epsilon, defaults.epsilon)),
+    ...rope.metadata,
+    ...(architecture.windows ? windowMetadata(settings, layers) : []),
+  ];
+  return {
+    architecture,
+    settings,
+    layers,
+    extents,
+    tied: settings.flag("tie_word_embeddings", defaults.tied),
+    ropeDivisors: rope.divisors,
+    metadata: entries.map((entry) => ({ ...entry, key: `${architecture.name}.${entry.key}` })),
+  };
+}
+
+function readArchitecture(settings: Settings): Architecture {
+  const types = [...ARCHITECTURES.keys()];
+  const architecture = ARCHITECTURES.get(settings.oneOf("model_type", types) ?? "");
+  if (!architecture) throw settings.invalid("model_type", `one of ${types.join(", ")}`);
+  if (settings.has("quantization_config")) {
+    throw settings.unsupported("quantization_config", "Use the unquantized model, or a GGUF file.");
+  }
+  for (const [name, values] of Object.entries({ ...architecture.supported, is_causal: [true] })) {
+    settings.oneOf<unknown>(name, values);
+  }
+  return architecture;
+}
+
+function readExtents(settings: Settings, { fields, defaults }: Architecture): Record<Extent, number> {
+  const width = settings.count(fields.width);
+  const heads = settings.count(fields.heads);
+  const keyHeads = settings.count("num_key_value_heads", heads);
+  if (heads % keyHeads !== 0) {
+    throw settings.invalid("num_key_value_heads", `a divisor of ${fields.heads}`);
+  }
+  if (!settings.has("head_dim") && !defaults.headSize && width % heads !== 0) {
+    throw settings.invalid(fields.heads, `a divisor of ${fields.width}`);
+  }
+  const head = settings.count("head_dim", defaults.headSize ?? width / heads, MAX_HEAD_SIZE);
+  return {
+    width,
+    hidden: settings.count(fields.hidden, 4 * width),
+    vocab: settings.count("vocab_size"),
+    context: settings.count(fields.context, defaults.context, MAX_CONTEXT),
+    head,
+    queries: heads * head,
+    keys: keyHeads * head,
+    qkv: (heads + 2 * keyHeads) * head,
+  };
+}
+
+/** Qwen's configs name a window, which counts only if it is turned on. */
+function rejectWindows(settings: Settings): void {
+  const hint = "Only Gemma 3 may have layers with a sliding window.";
+  if (settings.list("layer_types").some((type) => type !== "full_attention")) {
+    throw settings.unsupported("layer_types", hint);
+  }
+  if (settings.flag("use_sliding_window") && !settings.has("layer_types")) {
+    throw settings.unsupported("use_sliding_window", hint);
+  }
+}
+
+function windowMetadata(settings: Settings, layers: number): MetadataEntry[] {
+  return [
+    count("attention.sliding_window", settings.count("sliding_window", 4096)),
+    count("attention.sliding_window_pattern", windowPeriod(settings, layers)),
+    real("attention.scale", 1 / Math.sqrt(settings.positive("query_pre_attn_scalar", 256))),
+  ];
+}
+
+/** The n for which every nth layer attends to the whole context. */
+function windowPeriod(settings: Settings, layers: number): number {
+  if (!settings.has("layer_types")) return settings.count("sliding_window_pattern", 6);
+  const types = settings.list("layer_types");
+  if (types.length !== layers) throw settings.invalid("layer_types", `a list of ${layers} layers`);
+  const period = types.indexOf("full_attention") + 1 || layers + 1;
+  const typeOf = (layer: number): string => ((layer + 1) % period ? "sliding_attention" : "full_attention");
+  if (types.every((type, layer) => type === typeOf(layer))) return period;
+  throw settings.unsupported("layer_types", "Full attention must come at regular intervals.");
+}
+
+function count(key: string, value: number): MetadataEntry {
+  return { key, type: "uint32", value };
+}
+
+function real(key: string, value: number): MetadataEntry {
+  return { key, type: "float32", value };
+}

@@ -1,0 +1,107 @@
+// Turns a Hugging Face checkpoint into a GGUF file that llama.cpp reads too. The output depends only on the
+// folder's name and contents and on the type: it is the same on every machine.
+
+import type { Folder } from "../sources/folder.ts";
+import { readConfig } from "./config.ts";
+import { type MetadataEntry, paddingAfter, type TensorInfo, writeHeader } from "./gguf-writer.ts";
+import { type Plan, planTensors } from "./plan.ts";
+import { readShards } from "./safetensors.ts";
+import { type JsonObject, readJson, readOptionalJson, readOptionalText } from "./text-files.ts";
+import { tokenizerMetadata } from "./tokenizer.ts";
+import { type ConversionType, type Quantize, WEIGHT_TYPES } from "./weight-types.ts";
+import { convertWeights } from "./weights.ts";
+
+export type { ConversionType, Quantize };
+
+export interface ConvertOptions {
+  readonly type: ConversionType;
+  readonly quantize: Quantize;
+  /** Counts the bytes of weights read from the checkpoint, up to `downloadBytes`. */
+  readonly onProgress?: ((loaded: number, total: number) => void) | undefined;
+}
+
+export interface Conversion {
+  /** The length of the GGUF file. */
+  readonly size: number;
+  /** The length of the checkpoint's weights. */
+  readonly downloadBytes: number;
+  /** The GGUF file. Its header is the first chunk, and no weights are read until more is asked for. */
+  readonly chunks: AsyncIterable<Uint8Array>;
+}
+
+/** Reads and checks everything but the weights themselves, which `chunks` reads in one pass. */
+export async function convertCheckpoint(folder: Folder, options: ConvertOptions): Promise<Conversion> {
+  const hint = "It is not a Hugging Face checkpoint. If it holds GGUF files, name one of them.";
+  const json = await readJson(folder, "config.json", hint);
+  const config = readConfig(json);
+  const shards = await readShards(folder);
+  const stored = shards.flatMap((shard) => shard.tensors);
+  const plan = planTensors(stored, config, options.type);
+  const metadata = [
+    ...generalMetadata(config.architecture.name, folder.name, plan),
+    ...config.metadata,
+    ...(await readTokenizer(folder, json, config.extents.vocab)),
+  ];
+
+  const divisors = config.ropeDivisors;
+  const tensors = [...plan.tensors.values(), ...(divisors ? [ropeTensor(divisors)] : [])];
+  const header = writeHeader(metadata, tensors);
+  const downloadBytes = sum(shards.map((shard) => shard.size));
+
+  async function* chunks(): AsyncGenerator<Uint8Array> {
+    yield header;
+    let loaded = 0;
+    const onRead = (byteLength: number): void => {
+      loaded += byteLength;
+      options.onProgress?.(loaded, downloadBytes);
+    };
+    const headSize = config.extents.head;
+    yield* convertWeights(shards, plan, { quantize: options.quantize, headSize, onRead });
+    if (divisors) {
+      const bytes = new Uint8Array(divisors.buffer);
+      yield Uint8Array.of(...bytes, ...new Uint8Array(paddingAfter(bytes.length)));
+    }
+  }
+  const dataBytes = sum(tensors.map(({ byteLength }) => byteLength + paddingAfter(byteLength)));
+  return { size: header.length + dataBytes, downloadBytes, chunks: chunks() };
+}
+
+/** A GGUF file with a tokenizer and no tensors. It needs only tokenizer.json. */
+export async function convertTokenizer(folder: Folder): Promise<Uint8Array> {
+  const config = await readOptionalJson(folder, "config.json");
+  return writeHeader(await readTokenizer(folder, config), []);
+}
+
+async function readTokenizer(
+  folder: Folder,
+  config: JsonObject | undefined,
+  vocabRows?: number,
+): Promise<MetadataEntry[]> {
+  const hint = "To make one, load the tokenizer in transformers and call save_pretrained().";
+  const files = {
+    config,
+    tokenizer: await readJson(folder, "tokenizer.json", hint),
+    tokenizerConfig: await readOptionalJson(folder, "tokenizer_config.json"),
+    generationConfig: await readOptionalJson(folder, "generation_config.json"),
+    chatTemplate: await readOptionalText(folder, "chat_template.jinja"),
+  };
+  return tokenizerMetadata(files, vocabRows);
+}
+
+function generalMetadata(architecture: string, name: string, plan: Plan): MetadataEntry[] {
+  const matrix = [...plan.tensors.values()].find((tensor) => tensor.name === "blk.0.ffn_up.weight");
+  return [
+    { key: "general.architecture", type: "string", value: architecture },
+    { key: "general.name", type: "string", value: name },
+    { key: "general.file_type", type: "uint32", value: matrix?.to.fileType ?? 0 },
+    { key: "general.quantization_version", type: "uint32", value: 2 },
+  ];
+}
+
+function ropeTensor({ length, byteLength }: Float32Array): TensorInfo {
+  return { name: "rope_freqs.weight", shape: [length], typeId: WEIGHT_TYPES.f32.id, byteLength };
+}
+
+function sum(values: readonly number[]): number {
+  return values.reduce((total, value) => total + value, 0);
+}

@@ -1,0 +1,151 @@
+// Decides from the headers alone what becomes of each stored tensor, and checks that they make a whole model.
+
+import { NextwordError } from "../errors.ts";
+import type { Module, Transform } from "./architectures.ts";
+import type { ModelConfig } from "./config.ts";
+import type { TensorInfo } from "./gguf-writer.ts";
+import type { StoredTensor } from "./safetensors.ts";
+import { byteLengthOf, type ConversionType, WEIGHT_TYPES, type WeightType } from "./weight-types.ts";
+
+interface Target {
+  readonly name: string;
+  readonly shape: readonly number[];
+  readonly transform: Transform | undefined;
+}
+
+export interface PlannedTensor extends Target, TensorInfo {
+  readonly from: WeightType;
+  readonly to: WeightType;
+  /** The stored tensor can be converted in pieces of any multiple of this many bytes. */
+  readonly unitBytes: number;
+}
+
+export interface Plan {
+  /** In the order of the checkpoint. Stored tensors that are not here are passed over. */
+  readonly tensors: ReadonlyMap<StoredTensor, PlannedTensor>;
+  /** A tied head that is stored all the same, and the embedding. They must be equal. */
+  readonly twins: readonly StoredTensor[];
+}
+
+const HEAD = "lm_head.weight";
+const EMBEDDING = "token_embd.weight";
+const OUTPUT = "output.weight";
+/** Attention masks and RoPE frequencies, which older checkpoints hold. They follow from the config. */
+const BUFFER = /\.(attn\.(masked_)?bias|rotary_emb\.inv_freq)$/;
+const MAX_UNIT_BYTES = 256 << 20;
+const DTYPES = new Map<string, WeightType>([
+  ["F32", WEIGHT_TYPES.f32],
+  ["F16", WEIGHT_TYPES.f16],
+  ["BF16", WEIGHT_TYPES.bf16],
+]);
+
+export function planTensors(
+  stored: readonly StoredTensor[],
+  config: ModelConfig,
+  type: ConversionType,
+): Plan {
+  const { prefix } = config.architecture;
+  const prefixed = stored.some(({ name }) => name.startsWith(prefix));
+  const targets = expectedTensors(config, prefixed ? prefix : "");
+  const head = stored.find(({ name }) => name === HEAD);
+  const twins = config.tied && head ? tieHead(head, stored, targets) : [];
+
+  const tensors = new Map<StoredTensor, PlannedTensor>();
+  for (const tensor of stored) {
+    if (BUFFER.test(tensor.name) || tensor === twins[0]) continue;
+    const from = storedType(tensor);
+    const target = targets.get(tensor.name);
+    if (!target) throw mismatch(`${tensor.name} is repeated, or is no part of such a model`);
+    targets.delete(tensor.name);
+    checkShape(tensor, from, target);
+    const to = chooseType(target, from, type);
+    const unitBytes = unitOf(tensor, from, target, config.extents.head);
+    const byteLength = byteLengthOf(to, target.shape);
+    tensors.set(tensor, { ...target, from, to, unitBytes, typeId: to.id, byteLength });
+  }
+  const [missing] = targets.keys();
+  if (missing) throw mismatch(`${missing} is missing`);
+  return { tensors, twins };
+}
+
+/** By their names in the checkpoint. */
+function expectedTensors(config: ModelConfig, prefix: string): Map<string, Target> {
+  const targets = new Map<string, Target>();
+  const add = (source: string, { target, shape: extents, bias, transform }: Module): void => {
+    const shape = extents.map((extent) => config.extents[extent]);
+    targets.set(`${source}.weight`, { name: `${target}.weight`, shape, transform });
+    if (typeof bias === "string" ? config.settings.flag(bias) : bias) {
+      const order = transform === "interleave" ? transform : undefined;
+      targets.set(`${source}.bias`, { name: `${target}.bias`, shape: shape.slice(0, 1), transform: order });
+    }
+  };
+  for (const [source, module] of Object.entries(config.architecture.modules)) {
+    const copies = source.includes("#") ? config.layers : 1;
+    for (let layer = 0; layer < copies; layer++) {
+      const numbered = (name: string): string => name.replace("#", String(layer));
+      add(prefix + numbered(source), { ...module, target: numbered(module.target) });
+    }
+  }
+  if (!config.tied) add("lm_head", { target: "output", shape: ["vocab", "width"] });
+  return targets;
+}
+
+/** A tied matrix may be stored under the head's name, in place of the embedding's or beside it. */
+function tieHead(
+  head: StoredTensor,
+  stored: readonly StoredTensor[],
+  targets: Map<string, Target>,
+): StoredTensor[] {
+  for (const [source, target] of targets) {
+    if (target.name !== EMBEDDING) continue;
+    const embedding = stored.find(({ name }) => name === source);
+    if (embedding) return [head, embedding];
+    targets.delete(source);
+    targets.set(HEAD, target);
+    break;
+  }
+  return [];
+}
+
+function storedType({ name, dtype }: StoredTensor): WeightType {
+  const type = DTYPES.get(dtype);
+  if (type) return type;
+  const supported = [...DTYPES.keys()].join(", ");
+  throw new NextwordError("unsupported", `${name} is stored as ${dtype}. Supported: ${supported}.`);
+}
+
+function checkShape(tensor: StoredTensor, from: WeightType, target: Target): void {
+  const expected = target.transform === "transpose" ? [...target.shape].reverse() : target.shape;
+  if (String(tensor.shape) !== String(expected)) {
+    throw mismatch(`${tensor.name} has the shape [${tensor.shape.slice(0, 8)}], not [${expected}]`);
+  }
+  const needed = byteLengthOf(from, expected);
+  if (tensor.byteLength !== needed) {
+    const message = `${tensor.name} has ${tensor.byteLength} bytes, but its shape needs ${needed}.`;
+    throw new NextwordError("bad-model", message);
+  }
+}
+
+function chooseType({ name, shape }: Target, from: WeightType, type: ConversionType): WeightType {
+  const [, columns] = shape;
+  if (columns === undefined || name === "position_embd.weight") return WEIGHT_TYPES.f32;
+  if (type === "stored") return from;
+  const wanted = WEIGHT_TYPES[type];
+  if (wanted.blockValues === 1) return wanted;
+  if (columns % wanted.blockValues !== 0) return WEIGHT_TYPES.f16;
+  // An error in the head goes straight into the logits.
+  return name === EMBEDDING || name === OUTPUT ? WEIGHT_TYPES.q8_0 : wanted;
+}
+
+function unitOf(tensor: StoredTensor, from: WeightType, target: Target, headSize: number): number {
+  const rowBytes = byteLengthOf(from, target.shape.slice(1));
+  const rows = target.transform === "interleave" ? headSize : 1;
+  const bytes = target.transform === "transpose" ? tensor.byteLength : rows * rowBytes;
+  if (bytes <= MAX_UNIT_BYTES) return bytes;
+  const message = `${tensor.name} is too large: reordering it takes over ${MAX_UNIT_BYTES >> 20} MiB.`;
+  throw new NextwordError("out-of-memory", message);
+}
+
+function mismatch(problem: string): NextwordError {
+  return new NextwordError("bad-model", `The weights do not match config.json: ${problem}.`);
+}

@@ -1,0 +1,102 @@
+// Reads the tokens and merges of a tokenizer.json.
+
+import { isJsonObject, type JsonObject } from "./text-files.ts";
+import { badTokenizer, type Pipeline, unsupportedTokenizer } from "./tokenizer-pipeline.ts";
+
+/** GGUF's numbers for the types of token. */
+export const TOKEN_TYPE = { normal: 1, control: 3, userDefined: 4, unused: 5, byte: 6 } as const;
+
+/** The limit of the tokenizer in src/tokenizer/vocabulary.h. */
+const MAX_TOKENS = 1 << 21;
+const BYTE_TOKEN = /^<0x[0-9A-F]{2}>$/;
+
+export interface Vocabulary {
+  /** By id. */
+  readonly tokens: string[];
+  readonly types: number[];
+  /** Each is two tokens with a space between. */
+  readonly merges: string[];
+}
+
+/**
+ * With `rows`, there is one token for each row of the model's embedding: spare rows get unused tokens,
+ * and added tokens past the last row, such as Gemma's image token, are left out.
+ */
+export function readVocabulary(
+  model: JsonObject,
+  addedTokens: unknown,
+  pipeline: Pipeline,
+  rows: number | undefined,
+): Vocabulary {
+  const pieces = model.vocab;
+  if (!isJsonObject(pieces)) throw badTokenizer("no vocabulary");
+  const spellings = Object.keys(pieces);
+  const added = readAddedTokens(addedTokens ?? [], pipeline);
+  const piecesEnd = spellings.reduce((end, spelling) => Math.max(end, checkId(pieces[spelling]) + 1), 0);
+  const size = rows ?? added.reduce((end, { id }) => Math.max(end, id + 1), piecesEnd);
+  if (piecesEnd > size) throw badTokenizer(`${piecesEnd} tokens, but the model has only ${size}`);
+
+  const tokens = new Array<string>(size).fill("");
+  const types = new Array<number>(size).fill(TOKEN_TYPE.unused);
+  const place = (id: number, spelling: string, type: number): void => {
+    if (types[id] !== TOKEN_TYPE.unused && tokens[id] !== spelling)
+      throw badTokenizer(`two tokens with id ${id}`);
+    tokens[id] = spelling;
+    types[id] = type;
+  };
+  for (const spelling of spellings) {
+    const isByte = pipeline.model === "llama" && BYTE_TOKEN.test(spelling);
+    place(checkId(pieces[spelling]), spelling, isByte ? TOKEN_TYPE.byte : TOKEN_TYPE.normal);
+  }
+  for (const { id, content, type } of added) {
+    if (id < size) place(id, content, type);
+  }
+  types.forEach((type, id) => {
+    if (type === TOKEN_TYPE.unused) tokens[id] = `[PAD${id}]`;
+  });
+  return { tokens, types, merges: readMerges(model.merges) };
+}
+
+/** llama.cpp ranks SentencePiece's merges by the score of the token that they make. */
+export function scoresFromMerges({ tokens, merges }: Vocabulary): number[] {
+  const scores = new Map<string, number>();
+  merges.forEach((merge, rank) => {
+    const token = merge.replace(" ", "");
+    if (!scores.has(token)) scores.set(token, -rank);
+  });
+  return tokens.map((token) => scores.get(token) ?? -merges.length);
+}
+
+function checkId(id: unknown): number {
+  if (typeof id === "number" && Number.isInteger(id) && id >= 0 && id < MAX_TOKENS) return id;
+  throw badTokenizer(`a token whose id is not a whole number below ${MAX_TOKENS}`);
+}
+
+function readAddedTokens(list: unknown, pipeline: Pipeline): { id: number; content: string; type: number }[] {
+  if (!Array.isArray(list)) throw badTokenizer("malformed added_tokens");
+  return list.map((token: unknown) => {
+    if (!isJsonObject(token) || typeof token.content !== "string")
+      throw badTokenizer("a malformed added token");
+    // The spelling of such a token would have to go through SentencePiece's handling of spaces.
+    const checksNormalized = pipeline.model === "llama" && !token.special;
+    const flags = ["single_word", "lstrip", "rstrip", ...(checksNormalized ? ["normalized"] : [])];
+    const flag = flags.find((name) => token[name]);
+    if (flag)
+      throw unsupportedTokenizer(
+        `the added token ${JSON.stringify(token.content.slice(0, 80))} with ${flag}`,
+      );
+    const type = token.special ? TOKEN_TYPE.control : TOKEN_TYPE.userDefined;
+    return { id: checkId(token.id), content: token.content, type };
+  });
+}
+
+function readMerges(merges: unknown): string[] {
+  if (!Array.isArray(merges)) throw badTokenizer("no list of merges");
+  return merges.map((merge: unknown, rank) => {
+    const isPair =
+      Array.isArray(merge) && merge.length === 2 && merge.every((part) => typeof part === "string");
+    const text = isPair ? merge.join(" ") : merge;
+    if (typeof text === "string" && /^[^ ]+ [^ ]+$/.test(text)) return text;
+    throw badTokenizer(`a merge, number ${rank}, that is not two tokens without spaces`);
+  });
+}

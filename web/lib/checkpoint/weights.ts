@@ -1,0 +1,126 @@
+// Streams the stored tensors into GGUF's data section, a piece at a time.
+
+import { NextwordError } from "../errors.ts";
+import { ByteReader } from "./byte-reader.ts";
+import { paddingAfter } from "./gguf-writer.ts";
+import type { Plan, PlannedTensor } from "./plan.ts";
+import type { Shard, StoredTensor } from "./safetensors.ts";
+import type { Quantize } from "./weight-types.ts";
+
+/** Large enough to share among threads, and small enough that an abort never waits long. */
+const PIECE_BYTES = 1 << 20;
+
+export interface WeightOptions {
+  readonly quantize: Quantize;
+  readonly headSize: number;
+  /** Called with the length of each part of the checkpoint that has been read. */
+  readonly onRead: (byteLength: number) => void;
+}
+
+export async function* convertWeights(
+  shards: readonly Shard[],
+  plan: Plan,
+  options: WeightOptions,
+): AsyncGenerator<Uint8Array> {
+  const checksums = new Map(plan.twins.map((twin) => [twin, 0]));
+  for (const shard of shards) {
+    options.onRead(shard.dataStart);
+    for await (const { stored, bytes, last } of readPieces(shard, plan)) {
+      options.onRead(bytes.length);
+      const checksum = checksums.get(stored);
+      if (checksum !== undefined) checksums.set(stored, extendChecksum(checksum, bytes));
+
+      const tensor = plan.tensors.get(stored);
+      if (!tensor) continue;
+      yield convertPiece(bytes, stored, tensor, options);
+      const padding = last ? paddingAfter(tensor.byteLength) : 0;
+      if (padding > 0) yield new Uint8Array(padding);
+    }
+  }
+  if (new Set(checksums.values()).size > 1) {
+    const problem = "config.json ties the head to the embedding, but lm_head.weight differs from it";
+    throw new NextwordError("bad-model", `${problem}. Set tie_word_embeddings to false to use both.`);
+  }
+}
+
+interface Piece {
+  readonly stored: StoredTensor;
+  readonly bytes: Uint8Array;
+  /** Whether it ends its tensor. */
+  readonly last: boolean;
+}
+
+async function* readPieces(shard: Shard, plan: Plan): AsyncGenerator<Piece> {
+  const reader = new ByteReader(shard.file, shard.dataStart);
+  try {
+    for (const stored of shard.tensors) {
+      const unit = plan.tensors.get(stored)?.unitBytes ?? 1;
+      const step = Math.ceil(PIECE_BYTES / unit) * unit;
+      for (let left = stored.byteLength; left > 0; left -= step) {
+        yield { stored, bytes: await reader.take(Math.min(left, step)), last: left <= step };
+      }
+    }
+  } finally {
+    await reader.close();
+  }
+}
+
+function convertPiece(
+  bytes: Uint8Array,
+  stored: StoredTensor,
+  { transform, from, to, shape, unitBytes }: PlannedTensor,
+  { quantize, headSize }: WeightOptions,
+): Uint8Array {
+  let ordered = bytes;
+  if (transform === "transpose") ordered = transpose(bytes, from.blockBytes, shape[0] ?? 1);
+  if (transform === "interleave") ordered = interleave(bytes, unitBytes / headSize, headSize);
+  try {
+    const converted = quantize(ordered, from.id, to.id);
+    return transform === "addOne" ? addOne(converted) : converted;
+  } catch (cause) {
+    if (!(cause instanceof NextwordError)) throw cause;
+    throw new NextwordError(cause.code, `${stored.name}: ${cause.message}`, { cause });
+  }
+}
+
+function transpose(bytes: Uint8Array, valueBytes: number, columns: number): Uint8Array {
+  const Values = valueBytes === 4 ? Uint32Array : Uint16Array;
+  const source = new Values(bytes.buffer as ArrayBuffer);
+  const target = new Values(source.length);
+  const rows = source.length / columns;
+  // A band of rows at a time, so that reads and writes both stay in the cache.
+  const band = 16;
+  for (let first = 0; first < rows; first += band) {
+    const end = Math.min(first + band, rows);
+    for (let column = 0; column < columns; column++) {
+      for (let row = first; row < end; row++) {
+        target[column * rows + row] = source[row * columns + column] ?? 0;
+      }
+    }
+  }
+  return new Uint8Array(target.buffer);
+}
+
+/** Reorders each head's rows from (a0, a1, ..., b0, b1, ...) to (a0, b0, a1, b1, ...). */
+function interleave(bytes: Uint8Array, rowBytes: number, headSize: number): Uint8Array {
+  const target = new Uint8Array(bytes.length);
+  for (let row = 0; row * rowBytes < bytes.length; row++) {
+    const place = row % headSize;
+    const source = row - place + (place >> 1) + (place & 1) * (headSize / 2);
+    target.set(bytes.subarray(source * rowBytes, (source + 1) * rowBytes), row * rowBytes);
+  }
+  return target;
+}
+
+function addOne(floats: Uint8Array): Uint8Array {
+  const values = new Float32Array(new Uint8Array(floats).buffer);
+  return new Uint8Array(values.map((value) => value + 1).buffer);
+}
+
+/** It tells apart matrices that differ by accident, and does not depend on how they are cut up. */
+function extendChecksum(checksum: number, bytes: Uint8Array): number {
+  const words = new Uint16Array(bytes.buffer, 0, bytes.length >> 1);
+  let sum = checksum;
+  for (let i = 0; i < words.length; i++) sum = Math.imul(sum ^ (words[i] ?? 0), 0x01000193);
+  return sum;
+}

@@ -1,0 +1,116 @@
+import { NextwordError } from "../errors.ts";
+import type { Call, Reply } from "../protocol.ts";
+import type { Services } from "../worker/services.ts";
+import { abortable, type Signals } from "./abortable.ts";
+import { spawnWorker } from "./spawn.ts";
+
+type Method = keyof Services;
+type Args<M extends Method> = Parameters<Services[M]>[0];
+type Answer<M extends Method> = Awaited<ReturnType<Services[M]>>;
+type EventOf<M extends Method> = Parameters<Services[M]>[1] extends Call<infer Event> ? Event : never;
+
+const UNWIND_MILLISECONDS = 2000;
+
+interface Pending {
+  resolve(result: unknown): void;
+  reject(reason: unknown): void;
+  onEvent: ((event: never) => void) | undefined;
+}
+
+/** A worker, and typed calls to its methods. Requests reach it in the order in which they were made. */
+export class Connection {
+  readonly #worker = spawnWorker({
+    onReply: (reply) => this.#receive(reply),
+    onFailure: (error) => this.close(error),
+  });
+  readonly #pending = new Map<number, Pending>();
+  /** Calls that were given up, and that the worker has yet to end. */
+  readonly #abandoned = new Set<number>();
+  #closing: ReturnType<typeof setTimeout> | undefined;
+  #lastId = 0;
+  #closedBy: NextwordError | undefined;
+
+  get closed(): boolean {
+    return this.#closedBy !== undefined;
+  }
+
+  newId(): number {
+    return ++this.#lastId;
+  }
+
+  throwIfClosed(): void {
+    if (this.#closedBy) throw this.#closedBy;
+  }
+
+  /** An abort rejects at once; the worker follows when it next looks at its messages. */
+  async call<M extends Method>(
+    method: M,
+    args: Args<M>,
+    signals: Signals = [],
+    onEvent?: (event: EventOf<M>) => void,
+  ): Promise<Answer<M>> {
+    this.throwIfClosed();
+    for (const signal of signals) signal?.throwIfAborted();
+    const id = this.newId();
+    this.#worker.post({ id, method, args });
+    this.#worker.setBusy(true);
+    const answer = new Promise((resolve, reject) => this.#pending.set(id, { resolve, reject, onEvent }));
+    return (await abortable(answer, signals, () => this.#abandon(id))) as Answer<M>;
+  }
+
+  /** For clean-ups, which need no answer and have nothing to do once the worker is gone. */
+  tell<M extends Method>(method: M, args: Args<M>): void {
+    if (!this.closed) this.#worker.post({ id: this.newId(), method, args });
+  }
+
+  close(reason = new NextwordError("disposed", "The model has been disposed of.")): void {
+    if (this.closed) return;
+    this.#closedBy = reason;
+    clearTimeout(this.#closing);
+    this.#worker.terminate();
+    for (const id of this.#pending.keys()) this.#take(id)?.reject(reason);
+  }
+
+  /** Gives aborted calls a moment to end first, so that a download can tidy its files and free its lock. */
+  closeGently(): void {
+    if (this.#abandoned.size === 0) this.close();
+    else if (!this.closed) this.#closing = setTimeout(() => this.close(), UNWIND_MILLISECONDS);
+  }
+
+  #receive(reply: Reply): void {
+    if (!("event" in reply)) this.#abandoned.delete(reply.id);
+    if (this.#closing && this.#abandoned.size === 0) this.close();
+    if ("event" in reply) {
+      this.#deliver(reply.id, reply.event);
+    } else if ("result" in reply) {
+      this.#take(reply.id)?.resolve(reply.result);
+    } else {
+      const { code, message } = reply.error;
+      this.#take(reply.id)?.reject(code ? new NextwordError(code, message) : new Error(message));
+    }
+  }
+
+  /** A callback that throws ends its call with that error. */
+  #deliver(id: number, event: unknown): void {
+    const pending = this.#pending.get(id);
+    try {
+      pending?.onEvent?.(event as never);
+    } catch (error) {
+      this.#abandon(id);
+      pending?.reject(error);
+    }
+  }
+
+  #abandon(id: number): void {
+    if (!this.#take(id)) return;
+    this.#abandoned.add(id);
+    this.#worker.post({ id, abort: true });
+  }
+
+  #take(id: number): Pending | undefined {
+    const pending = this.#pending.get(id);
+    this.#pending.delete(id);
+    if (this.#pending.size === 0) this.#worker.setBusy(false);
+    return pending;
+  }
+}

@@ -1,0 +1,35 @@
+import { builds } from "../assets.ts";
+import { invalid } from "../errors.ts";
+import type { Inspecting, Sampling, Trace } from "../types.ts";
+import { checkOptions, integer, number, rule } from "./checks.ts";
+import { Connection } from "./connection.ts";
+import { randomSeed } from "./defaults.ts";
+import * as schemas from "./schemas.ts";
+
+const MAX_LOGITS = 2 ** 22;
+
+/** Started on first use and kept, since it is small and sliders call it many times a second. */
+let connection: Connection | undefined;
+
+/** Runs the sampler on any logits. It needs no model. */
+export async function inspect(
+  logits: ArrayLike<number>,
+  given?: Sampling & Inspecting & { history?: readonly number[] },
+): Promise<Trace<{ id: number }>> {
+  const { history = [], ...rest } = checkOptions(given, { ...schemas.inspecting, history: schemas.tokenIds });
+  const options = { seed: randomSeed(), ...rest };
+  const args = { core: { builds: builds(), threads: 1 }, logits: toFloats(logits), history, options };
+  if (!connection || connection.closed) connection = new Connection();
+  return { ...(await connection.call("inspectLogits", args)), seed: options.seed };
+}
+
+function toFloats(logits: ArrayLike<number>): Float32Array {
+  rule("a list of numbers", (v) => typeof v === "object" && v !== null && "length" in v)(logits, "logits");
+  integer(1, MAX_LOGITS)(logits.length, "logits.length");
+  return Float32Array.from(logits, (logit, id) => {
+    if (Number.isFinite(Math.fround(logit)) && typeof logit === "number") return logit;
+    number(logit, `logits[${id}]`);
+    if (logit > 0) throw invalid(`logits[${id}] is ${logit}, which is too large for float32.`);
+    return logit;
+  });
+}

@@ -1,0 +1,85 @@
+import { builds, converterUrl } from "../assets.ts";
+import { checkPlatform } from "../platform.ts";
+import { resolveSource } from "../sources/resolve.ts";
+import type { FetchOptions, LoadOptions, Model, ModelSource, TableModel, Tokenizer } from "../types.ts";
+import type { WireSource } from "../worker/loading.ts";
+import type { LoadRequest } from "../worker/services.ts";
+import { checkOptions, isRecord, plainCopy } from "./checks.ts";
+import { Connection } from "./connection.ts";
+import { RemoteModel } from "./model.ts";
+import * as schemas from "./schemas.ts";
+import { RemoteTokenizer } from "./tokenizer.ts";
+import { Vocabulary } from "./vocabulary.ts";
+
+/** Loads a model into a worker of its own. */
+export async function load(source: ModelSource, given?: LoadOptions): Promise<Model> {
+  const options = checkOptions(given, schemas.loading);
+  const request = loadRequest(source, options);
+  return inNewWorker(async (connection) => {
+    const loaded = await connection.call("load", request, [options.signal], options.onProgress);
+    return new RemoteModel(connection, loaded);
+  });
+}
+
+/** Loads a model's tokenizer without its weights. A lone tokenizer.json will do. */
+export async function loadTokenizer(source: ModelSource, given?: FetchOptions): Promise<Tokenizer> {
+  const options = checkOptions(given, schemas.fetching);
+  const request = loadRequest(source, { ...options, threads: 1 });
+  return inNewWorker(async (connection) => {
+    const spellings = await connection.call("loadTokenizer", request, [options.signal], options.onProgress);
+    return new RemoteTokenizer({ connection, vocabulary: new Vocabulary(spellings) });
+  });
+}
+
+/** What loading would cost, without fetching the weights. A draft model counts too. */
+export async function probe(
+  source: ModelSource,
+  given?: LoadOptions,
+): Promise<{ downloadBytes?: number; cached: boolean }> {
+  const checked = checkOptions(given, schemas.loading);
+  const { source: main, draft, options } = loadRequest(source, checked);
+  const files = [main, draft].flatMap((each) => (each && !("table" in each) ? [each] : []));
+  if (files.length === 0) return { downloadBytes: 0, cached: false };
+  const costs = await inNewWorker(async (connection) => {
+    const probes = files.map((each) => connection.call("probe", { source: each, options }, [checked.signal]));
+    return Promise.all(probes).finally(() => connection.close());
+  });
+  const downloadBytes = costs.reduce((sum, cost) => sum + (cost.downloadBytes ?? Number.NaN), 0);
+  return {
+    ...(!Number.isNaN(downloadBytes) && { downloadBytes }),
+    cached: costs.every((cost) => cost.cached),
+  };
+}
+
+function isTable(source: ModelSource): source is TableModel {
+  return isRecord(source) && "table" in source;
+}
+
+function toWire(source: ModelSource, hubUrl: string | undefined): WireSource {
+  if (!isTable(source)) return resolveSource(source, { hubUrl });
+  schemas.table(source.table, "table");
+  return { table: plainCopy(source.table) };
+}
+
+function loadRequest(source: ModelSource, given: LoadOptions): LoadRequest {
+  const { signal, onProgress: _, hubUrl, draft, threads, simd, ...options } = given;
+  signal?.throwIfAborted();
+  checkPlatform();
+  return {
+    // A table has no work to share among threads.
+    core: { builds: builds(), threads: isTable(source) ? 1 : threads, simd },
+    source: toWire(source, hubUrl),
+    draft: draft === undefined ? undefined : toWire(draft, hubUrl),
+    options: { ...options, converterUrl: converterUrl() },
+  };
+}
+
+async function inNewWorker<T>(use: (connection: Connection) => Promise<T>): Promise<T> {
+  const connection = new Connection();
+  try {
+    return await use(connection);
+  } catch (error) {
+    connection.closeGently();
+    throw error;
+  }
+}

@@ -1,0 +1,148 @@
+/** The options that each call takes. */
+import { invalid } from "../errors.ts";
+import type { WireText } from "../protocol.ts";
+import type {
+  Abortable,
+  BeamOptions,
+  Completing,
+  FetchOptions,
+  Generating,
+  Inspecting,
+  Limits,
+  LoadOptions,
+  Penalties,
+  Sampling,
+  StageName,
+  Stepping,
+  Templating,
+} from "../types.ts";
+import {
+  boolean,
+  type Check,
+  callback,
+  integer,
+  isRecord,
+  listOf,
+  number,
+  oneOf,
+  plainCopy,
+  record,
+  recordOf,
+  rule,
+  type Schema,
+  string,
+} from "./checks.ts";
+
+/** Far more than any context, and little enough to tokenize within 32-bit memory. */
+const MAX_TEXT_LENGTH = 2 ** 24;
+
+export const text: Check = (value, name) => {
+  string(value, name);
+  const { length } = value as string;
+  if (length > MAX_TEXT_LENGTH)
+    throw invalid(`${name} has ${length} characters; the limit is ${MAX_TEXT_LENGTH}.`);
+};
+export const tokenIds: Check = listOf(integer(0));
+const stringOrArray: Check = rule("a string or an array", (v) => typeof v === "string" || Array.isArray(v));
+
+export function checkedText(value: unknown, name: string): WireText {
+  stringOrArray(value, name);
+  (Array.isArray(value) ? tokenIds : text)(value, name);
+  return plainCopy(value as WireText);
+}
+
+export const table: Check = recordOf(recordOf(number));
+
+const stopString: Check = rule("a string that is not empty", (v) => typeof v === "string" && v !== "");
+
+const logitBias: Check = (value, name) => {
+  recordOf(number)(value, name);
+  const tokenId = rule("a token id", (key) => /^\d{1,9}$/.test(String(key)));
+  for (const key of Object.keys(value as object)) tokenId(key, `Each key of ${name}`);
+};
+
+const conformalBin: Check = (value, name) => {
+  rule("an object with maxEntropy and topP", (v) => isRecord(v) && Object.keys(v).length === 2)(value, name);
+  for (const key of ["maxEntropy", "topP"]) number((value as Record<string, unknown>)[key], `${name}.${key}`);
+};
+
+export const abortable: Schema<Abortable> = {
+  signal: rule("an AbortSignal", (v) => isRecord(v) && typeof v.throwIfAborted === "function"),
+};
+export const templating: Schema<Templating> = { templateVariables: record };
+export const seeded: Schema<{ seed?: number }> = { seed: integer(0, 2 ** 32 - 1) };
+
+export const fetching: Schema<FetchOptions> = {
+  ...abortable,
+  cache: oneOf(true, false, "refresh"),
+  hubUrl: string,
+  hubToken: string,
+  onProgress: callback,
+};
+
+export const loading: Schema<LoadOptions> = {
+  ...fetching,
+  threads: integer(1, 64),
+  contextLength: integer(1),
+  kvCapacity: integer(1),
+  quantize: oneOf("q4_0", "q5_0", "q8_0"),
+  precision: oneOf("fast", "f32"),
+  simd: oneOf("plain", "relaxed"),
+  draft: rule("a model source", (v) => typeof v === "string" || (typeof v === "object" && v !== null)),
+};
+
+const penalties: Schema<Penalties> = {
+  logitBias,
+  repetitionPenalty: number,
+  frequencyPenalty: number,
+  presencePenalty: number,
+  noRepeatNgramSize: integer(0),
+};
+
+const stages: Record<StageName, Check> = {
+  ...penalties,
+  temperature: number,
+  topK: integer(0),
+  topP: number,
+  conformal: listOf(conformalBin),
+  minP: number,
+  typicalP: number,
+  epsilonCutoff: number,
+  etaCutoff: number,
+};
+
+const sampling: Schema<Sampling> = {
+  ...stages,
+  ...seeded,
+  order: listOf(oneOf(...Object.keys(stages))),
+  topLogprobs: integer(0),
+};
+
+const limits: Schema<Limits> = { ...abortable, maxTokens: integer(0), stop: listOf(stopString) };
+
+export const inspecting: Schema<Sampling & Inspecting> = {
+  ...sampling,
+  top: integer(0),
+  draw: number,
+  draws: integer(0),
+};
+
+export const stepping: Schema<Stepping> = { ...sampling, draw: number, token: integer(0) };
+
+export const generating: Schema<Generating> = {
+  ...sampling,
+  ...limits,
+  speculate: oneOf("lookup", "draft"),
+  ignoreEos: boolean,
+};
+
+export const beamSearching: Schema<BeamOptions> = {
+  ...penalties,
+  ...limits,
+  numBeams: integer(1),
+  lengthPenalty: number,
+  earlyStopping: boolean,
+  onStep: callback,
+};
+
+export const completing: Schema<Completing> = { ...limits, count: integer(1, 32), minProbability: number };

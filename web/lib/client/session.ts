@@ -1,0 +1,182 @@
+import { invalid, NextwordError } from "../errors.ts";
+import type { WireGenerating, WirePrompt, WireStep } from "../protocol.ts";
+import type {
+  Abortable,
+  Generating,
+  Inspecting,
+  Sampling,
+  Session,
+  Step,
+  Stepping,
+  Token,
+  Trace,
+} from "../types.ts";
+import { abortable, type Signals } from "./abortable.ts";
+import { checkOptions, integer } from "./checks.ts";
+import type { Connection } from "./connection.ts";
+import { DEFAULT_MAX_TOKENS, usedSeed } from "./defaults.ts";
+import * as schemas from "./schemas.ts";
+import type { Vocabulary } from "./vocabulary.ts";
+
+export interface Backend {
+  connection: Connection;
+  vocabulary: Vocabulary;
+}
+
+/** Frees the sessions that their owners dropped without dispose(). */
+const forgotten = /* @__PURE__ */ new FinalizationRegistry<{ connection: Connection; session: number }>(
+  ({ connection, session }) => connection.tell("releaseSession", { session }),
+);
+
+export class RemoteSession implements Session {
+  readonly seed: number;
+  readonly #backend: Backend;
+  readonly #handle: number;
+  readonly #disposal = new AbortController();
+  readonly #streams = new Set<number>();
+  #tokens: readonly Token[] = [];
+  #queue: Promise<unknown> = Promise.resolve();
+
+  static async create(
+    backend: Backend,
+    prompt: WirePrompt,
+    { seed, signal, wait }: { seed: number; signal: AbortSignal | undefined; wait: boolean },
+  ): Promise<RemoteSession> {
+    const created = new RemoteSession(backend, seed);
+    try {
+      const ids = await backend.connection.call("createSession", { session: created.#handle, prompt, wait }, [
+        signal,
+      ]);
+      created.#tokens = backend.vocabulary.tokens(ids);
+      return created;
+    } catch (error) {
+      created.dispose();
+      throw error;
+    }
+  }
+
+  private constructor(backend: Backend, seed: number) {
+    this.seed = seed;
+    this.#backend = backend;
+    this.#handle = backend.connection.newId();
+    forgotten.register(this, { connection: backend.connection, session: this.#handle }, this);
+  }
+
+  get tokens(): readonly Token[] {
+    return this.#tokens;
+  }
+
+  logits(): Promise<Float32Array> {
+    return this.#inTurn((session, signals) => this.#backend.connection.call("logits", { session }, signals));
+  }
+
+  async inspect(given?: Sampling & Inspecting): Promise<Trace> {
+    const { connection, vocabulary } = this.#backend;
+    const options = { seed: this.seed, ...checkOptions(given, schemas.inspecting) };
+    const trace = await this.#inTurn((session, signals) =>
+      connection.call("inspect", { session, options }, signals),
+    );
+    return vocabulary.trace(trace, options.seed);
+  }
+
+  async step(given?: Stepping): Promise<Step> {
+    const { token, ...rest } = checkOptions(given, schemas.stepping);
+    if (token !== undefined && rest.draw !== undefined) throw invalid("Give either draw or token, not both.");
+    const options = { seed: this.seed, ...rest, ...(token !== undefined && { forced: [token] }) };
+    const seed = token === undefined && rest.draw === undefined ? usedSeed(options) : undefined;
+    return this.#inTurn(async (session, signals) =>
+      this.#take(await this.#backend.connection.call("step", { session, options }, signals), seed),
+    );
+  }
+
+  async *stream(given?: Generating): AsyncGenerator<Step> {
+    const { connection } = this.#backend;
+    const { signal, ...rest } = checkOptions(given, schemas.generating);
+    const options: WireGenerating = { seed: this.seed, maxTokens: DEFAULT_MAX_TOKENS, ...rest };
+    const stream = connection.newId();
+    this.#streams.add(stream);
+    try {
+      for (let first = true; ; first = false) {
+        const step = await this.#inTurn(async (session, signals) => {
+          const next = await connection.call(
+            "nextStep",
+            { session, stream, ...(first && { options }) },
+            signals,
+          );
+          return next && this.#take(next, usedSeed(options));
+        }, signal);
+        if (!step) return;
+        const last = step.finishReason !== undefined;
+        yield step;
+        if (last) return;
+      }
+    } finally {
+      if (this.#streams.delete(stream)) connection.tell("releaseStream", { stream });
+    }
+  }
+
+  async append(input: string | readonly number[], options?: Abortable): Promise<void> {
+    const { connection, vocabulary } = this.#backend;
+    const { signal } = checkOptions(options, schemas.abortable);
+    const text = schemas.checkedText(input, "input");
+    await this.#inTurn(async (session, signals) => {
+      const ids = await connection.call("append", { session, text }, signals);
+      this.#tokens = this.#tokens.concat(vocabulary.tokens(ids));
+    }, signal);
+  }
+
+  async rewind(count = 1): Promise<void> {
+    integer(0)(count, "count");
+    await this.#inTurn(async (session, signals) => {
+      const length = this.#tokens.length - count;
+      if (length < 1)
+        throw invalid(
+          `count is ${count}, but the session has ${this.#tokens.length} tokens and must keep one.`,
+        );
+      await this.#backend.connection.call("truncate", { session, length }, signals);
+      this.#tokens = this.#tokens.slice(0, length);
+    });
+  }
+
+  async fork(options?: { seed?: number }): Promise<Session> {
+    const { seed = this.seed } = checkOptions(options, schemas.seeded);
+    return this.#inTurn(async (parent) => {
+      const fork = new RemoteSession(this.#backend, seed);
+      await this.#backend.connection.call("fork", { session: fork.#handle, parent });
+      fork.#tokens = this.#tokens;
+      return fork;
+    });
+  }
+
+  dispose(): void {
+    const { connection } = this.#backend;
+    this.#disposal.abort(new NextwordError("disposed", "The session has been disposed of."));
+    for (const stream of this.#streams) connection.tell("releaseStream", { stream });
+    this.#streams.clear();
+    connection.tell("releaseSession", { session: this.#handle });
+    forgotten.unregister(this);
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+
+  #take(step: WireStep, seed: number | undefined): Step {
+    this.#tokens = [...this.#tokens, this.#backend.vocabulary.token(step.id)];
+    return this.#backend.vocabulary.step(step, seed);
+  }
+
+  /** Runs `work` after the calls before it. If it fails, the worker drops whatever it had added. */
+  #inTurn<T>(work: (session: number, signals: Signals) => Promise<T>, signal?: AbortSignal): Promise<T> {
+    const signals = [signal, this.#disposal.signal];
+    const earlier = this.#queue;
+    const result = abortable(earlier, signals).then(() =>
+      work(this.#handle, signals).catch((error: unknown) => {
+        this.#backend.connection.tell("truncate", { session: this.#handle, length: this.#tokens.length });
+        throw error;
+      }),
+    );
+    this.#queue = Promise.allSettled([earlier, result]).then(() => undefined);
+    return result;
+  }
+}

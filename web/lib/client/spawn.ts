@@ -1,0 +1,73 @@
+/** One face for the workers of browsers and of Node. */
+import { workerUrl } from "../assets.ts";
+import { NextwordError } from "../errors.ts";
+import { checkPlatform, node } from "../platform.ts";
+import type { Reply, Request } from "../protocol.ts";
+import { sameOriginScript } from "../same-origin.ts";
+
+export interface WorkerPort {
+  post(request: Request): void;
+  /** Node exits by itself unless a worker is busy. */
+  setBusy(busy: boolean): void;
+  terminate(): void;
+}
+
+export interface WorkerListener {
+  onReply(reply: Reply): void;
+  onFailure(error: NextwordError): void;
+}
+
+export function spawnWorker(listener: WorkerListener): WorkerPort {
+  checkPlatform();
+  return node ? spawnInNode(node, listener) : spawnInBrowser(listener);
+}
+
+function spawnInNode(process: NodeJS.Process, { onReply, onFailure }: WorkerListener): WorkerPort {
+  const { Worker } = process.getBuiltinModule("node:worker_threads");
+  // Flags such as --input-type are meant for the main script, and would stop a worker.
+  const worker = new Worker(new URL(workerUrl()), { execArgv: [] });
+  worker.on("message", onReply);
+  worker.on("error", (cause: Error) => {
+    onFailure(new NextwordError("environment", `The worker stopped: ${cause.message}`, { cause }));
+  });
+  return {
+    post: (request) => worker.postMessage(request),
+    setBusy: (busy) => (busy ? worker.ref() : worker.unref()),
+    terminate: () => void worker.terminate(),
+  };
+}
+
+function spawnInBrowser({ onReply, onFailure }: WorkerListener): WorkerPort {
+  const url = workerUrl();
+  let worker: Worker;
+  let script = url;
+  const refusal = (cause: unknown): NextwordError => {
+    const allowed =
+      script === url ? "'self' in worker-src" : "blob: in worker-src, and its origin in script-src";
+    const hint =
+      cause instanceof TypeError && cause.message.includes("Trusted")
+        ? "The Content-Security-Policy has require-trusted-types-for, so it needs a default policy that allows this URL."
+        : `It must be reachable, and a Content-Security-Policy must allow ${allowed}.`;
+    return new NextwordError("environment", `Could not start the worker ${url}. ${hint}`, { cause });
+  };
+  try {
+    script = sameOriginScript(url);
+    worker = new Worker(script, { type: "module", name: "nextword" });
+  } catch (cause) {
+    throw refusal(cause);
+  }
+  worker.onmessage = ({ data }): void => onReply(data);
+  worker.onerror = (event): void => {
+    event.preventDefault();
+    onFailure(
+      event.message
+        ? new NextwordError("environment", `The worker stopped: ${event.message}`)
+        : refusal(event),
+    );
+  };
+  return {
+    post: (request) => worker.postMessage(request),
+    setBusy: () => undefined,
+    terminate: () => worker.terminate(),
+  };
+}

@@ -1,0 +1,31 @@
+export type ErrorCode =
+  | "invalid-argument"
+  | "network"
+  | "bad-model"
+  | "unsupported"
+  | "environment"
+  | "out-of-memory"
+  | "context-full"
+  | "disposed";
+
+/** Every failure of the library. The message names the cause, and `code` gives its kind. */
+export class NextwordError extends Error {
+  override readonly name = "NextwordError";
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+
+  /** Each of the package's bundles has a copy of this class, and `instanceof` must hold across them. */
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    // biome-ignore lint/complexity/noThisInStatic: subclasses inherit this method, and keep the usual test.
+    if (this !== NextwordError) return Function.prototype[Symbol.hasInstance].call(this, value);
+    return value instanceof Error && value.name === "NextwordError";
+  }
+}
+
+export function invalid(message: string, options?: ErrorOptions): NextwordError {
+  return new NextwordError("invalid-argument", message, options);
+}

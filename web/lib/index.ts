@@ -1,0 +1,5 @@
+export { cache } from "./cache/index.ts";
+export { inspect } from "./client/inspect.ts";
+export { load, loadTokenizer, probe } from "./client/load.ts";
+export { type ErrorCode, NextwordError } from "./errors.ts";
+export type * from "./types.ts";

@@ -1,0 +1,238 @@
+import { NextwordError } from "../errors.ts";
+import { sleep } from "../platform.ts";
+import type { SourceFile } from "./folder.ts";
+import { ChangedError, connectionError, StatusError } from "./http-errors.ts";
+
+const STALL_MILLISECONDS = 60_000;
+const RETRY_MILLISECONDS = [100, 500, 2000];
+
+export interface RemoteFile extends SourceFile {
+  readonly url: string;
+  /** Changes when the content does. Absent if the server gives no way to tell. */
+  readonly version: string | undefined;
+  /** Good enough for a progress bar. Unlike `size`, it may be a compressed length. */
+  readonly announcedSize: number | undefined;
+  readonly isHtml: boolean;
+}
+
+export function isRemoteFile(file: SourceFile | undefined): file is RemoteFile {
+  return file !== undefined && "url" in file;
+}
+
+interface HttpOptions {
+  readonly signal: AbortSignal;
+  /** Set when the source is on the hub. Only URLs under it get the token. */
+  readonly hubRoot: string | undefined;
+  readonly hubToken: string | undefined;
+}
+
+/** The requests of one load. */
+export class Http {
+  readonly #options: HttpOptions;
+  /** The last response of open(), kept for the first read. Keeping more would use up the browser's connections. */
+  #unread: Transfer | undefined;
+  /** URLs that answer only requests for the whole file. */
+  readonly #wholeOnly = new Set<string>();
+
+  constructor(options: HttpOptions) {
+    // The error that fetch() gives for such a token would quote it.
+    if (/[^!-~]/.test(options.hubToken?.trim() ?? "")) {
+      throw new NextwordError(
+        "invalid-argument",
+        "The hubToken holds a space or a character that is not ASCII.",
+      );
+    }
+    this.#options = options;
+  }
+
+  /** Resolves to undefined if the server has no such file. */
+  async open(url: string, name: string): Promise<RemoteFile | undefined> {
+    const transfer = await this.#request(url, 0).catch((error: Error) => {
+      // Chromium fails a range request that gets a compressed answer, as from stores that hold files compressed.
+      if (!(error.cause instanceof TypeError)) throw error;
+      this.#wholeOnly.add(url);
+      return this.#request(url, 0);
+    });
+    const { status, headers, type } = transfer.response;
+    if (status === 404) return undefined;
+    this.close();
+    this.#unread = transfer;
+    // Another origin's Content-Encoding is hidden, so its lengths may be those of compressed bytes.
+    const isExact = type !== "cors" || this.#isHub(url);
+    const file: RemoteFile = {
+      url,
+      name,
+      size: isExact ? transfer.size : undefined,
+      announcedSize: transfer.size,
+      version: transfer.version,
+      isHtml: headers.get("content-type")?.startsWith("text/html") ?? false,
+      read: (start = 0, end = Number.POSITIVE_INFINITY) => this.#read(file, start, end),
+    };
+    return file;
+  }
+
+  close(): void {
+    this.#unread?.close();
+    this.#unread = undefined;
+  }
+
+  /** Picks up where it was when the connection drops. */
+  async *#read(file: RemoteFile, start: number, end: number): AsyncIterable<Uint8Array> {
+    let position = start;
+    let failures = 0;
+    let rangesWork = true;
+    while (position < Math.min(end, file.size ?? end)) {
+      const before = position;
+      let transfer: Transfer | undefined;
+      try {
+        transfer = await this.#continue(file, rangesWork ? position : 0);
+        for await (const chunk of slice(transfer.chunks(), position - transfer.start, end - transfer.start)) {
+          position += chunk.length;
+          yield chunk;
+        }
+        // Some servers cap the length of a range.
+        if (position === before || file.size === undefined) return;
+      } catch (error) {
+        if (error instanceof ChangedError) throw error;
+        if (position > before) failures = 0;
+        // A range of a file that is stored compressed is refused, or cannot be decoded.
+        else if (transfer || (error instanceof StatusError && error.status === 416)) rangesWork = false;
+        const delay = RETRY_MILLISECONDS[failures++];
+        if (delay === undefined) throw error;
+        await sleep(delay, this.#options.signal);
+        if (!file.version && position > start) throw new ChangedError(file.url);
+      }
+    }
+  }
+
+  async #continue(file: RemoteFile, start: number): Promise<Transfer> {
+    let transfer = this.#unread;
+    if (start === 0 && transfer?.url === file.url) {
+      this.#unread = undefined;
+      return transfer;
+    }
+    this.close();
+    transfer = await this.#request(file.url, start);
+    // If-Range would do this on the server, but needs a CORS preflight that many hosts fail.
+    if (transfer.response.status === 404 || transfer.version !== file.version) {
+      transfer.close();
+      throw new ChangedError(file.url);
+    }
+    return transfer;
+  }
+
+  async #request(url: string, start: number): Promise<Transfer> {
+    const { hubToken, signal } = this.#options;
+    const headers: Record<string, string> = {};
+    // Asking for a range, even from 0, also turns off compression on the fly, which would hide the length.
+    if (!this.#wholeOnly.has(url)) headers.Range = `bytes=${start}-`;
+    if (hubToken && this.#isHub(url)) headers.Authorization = `Bearer ${hubToken.trim()}`;
+    const transfer = await Transfer.start(url, start, headers, signal);
+    const { response } = transfer;
+    if (response.ok || transfer.size === 0) return transfer;
+    transfer.close();
+    if (response.status === 404) return transfer;
+    throw new StatusError(url, response, this.#isHub(url));
+  }
+
+  #isHub(url: string): boolean {
+    const { hubRoot } = this.#options;
+    return hubRoot !== undefined && url.startsWith(hubRoot);
+  }
+}
+
+/** One response. It fails when the server goes silent. */
+class Transfer {
+  readonly url: string;
+  response!: Response;
+  /** Where in the file the body begins. */
+  start = 0;
+  /** Of the whole file. */
+  size: number | undefined;
+  version: string | undefined;
+  readonly #signal: AbortSignal;
+  readonly #connection = new AbortController();
+
+  private constructor(url: string, signal: AbortSignal) {
+    this.url = url;
+    this.#signal = signal;
+    signal.addEventListener("abort", this.close);
+  }
+
+  static async start(
+    url: string,
+    from: number,
+    headers: HeadersInit,
+    signal: AbortSignal,
+  ): Promise<Transfer> {
+    signal.throwIfAborted();
+    const transfer = new Transfer(url, signal);
+    // The browser's own cache would hold a second copy, and can hold a stale one.
+    const request = fetch(url, { headers, cache: "no-store", signal: transfer.#connection.signal });
+    transfer.response = await transfer.#await(request);
+    transfer.#readHeaders(from);
+    return transfer;
+  }
+
+  readonly close = (): void => {
+    this.#signal.removeEventListener("abort", this.close);
+    this.#connection.abort();
+  };
+
+  async *chunks(): AsyncIterable<Uint8Array> {
+    try {
+      const reader = this.size === 0 ? undefined : this.response.body?.getReader();
+      while (reader) {
+        const { value } = await this.#await(reader.read());
+        if (!value) return;
+        yield value;
+      }
+    } finally {
+      this.close();
+    }
+  }
+
+  #readHeaders(from: number): void {
+    const { status, headers, ok } = this.response;
+    if (status === 416 && from === 0) this.size = 0; // an empty file has no byte 0
+    if (!ok) return;
+    if (status === 206) this.start = from;
+    const length = headers.get("content-length");
+    const total =
+      headers.get("content-range")?.match(/\/(\d+)$/)?.[1] ?? (length && this.start + Number(length));
+    if (total !== null && !headers.has("content-encoding")) this.size = Number(total);
+    const validator = headers.get("etag") ?? headers.get("last-modified");
+    if (validator) this.version = `${validator} ${this.size}`;
+  }
+
+  async #await<T>(step: Promise<T>): Promise<T> {
+    const timer = setTimeout(
+      () => this.#connection.abort(new Error("the server went silent")),
+      STALL_MILLISECONDS,
+    );
+    try {
+      return await step;
+    } catch (cause) {
+      this.close();
+      this.#signal.throwIfAborted();
+      throw connectionError(this.url, cause);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}
+
+/** The bytes of a stream from `start` up to `end`. */
+export async function* slice(
+  chunks: AsyncIterable<Uint8Array>,
+  start: number,
+  end: number,
+): AsyncIterable<Uint8Array> {
+  let position = 0;
+  for await (const chunk of chunks) {
+    const part = chunk.subarray(Math.max(start - position, 0), end - position);
+    position += chunk.length;
+    if (part.length > 0) yield part;
+    if (position >= end) return;
+  }
+}

@@ -1,0 +1,84 @@
+import { node } from "../platform.ts";
+import type { Folder, SourceFile } from "./folder.ts";
+import type { Http } from "./http.ts";
+import { listRepository } from "./hub.ts";
+import { blobFile, diskFile } from "./local-file.ts";
+import type { PickedSource, ResolvedSource, UrlSource } from "./resolve.ts";
+
+/** The folder that a source points into, wherever it is. */
+export interface Place extends Folder {
+  /** The file that the source names. It is empty if the source names the folder itself. */
+  readonly entry: string;
+  /** The source, for messages. */
+  readonly label: string;
+  readonly isRemote?: true;
+  /** The names of its files, where they can be listed. */
+  list(): Promise<string[]>;
+  /** The entry taken as a folder, where the URL does not tell which it is. */
+  readonly inner?: Place;
+}
+
+export function isRemote(source: ResolvedSource): source is UrlSource & { url: `http${string}` } {
+  return source.kind === "url" && source.url.startsWith("http");
+}
+
+export function placeOf(source: ResolvedSource, http: Http): Place {
+  if (source.kind === "picked") return pickedPlace(source);
+  if (isRemote(source)) return serverPlace(source, new URL(source.url), http);
+  if (node) return diskPlace(node.getBuiltinModule("node:url").fileURLToPath(source.url));
+  const open = (name: string): Promise<SourceFile | undefined> => http.open(source.url, name);
+  return { name: "model", entry: "model", label: source.url, list: async () => [], open };
+}
+
+function pickedPlace({ files }: PickedSource): Place {
+  const names = files.map((file) => file.name);
+  return {
+    name: "model",
+    entry: files.length === 1 ? (names[0] ?? "") : "",
+    label: files.length === 1 ? `the picked file ${names[0]}` : "the picked files",
+    list: async () => names,
+    async open(name: string): Promise<SourceFile | undefined> {
+      const file = files[names.indexOf(name)];
+      return file && blobFile(name, file.blob);
+    },
+  };
+}
+
+function diskPlace(path: string): Place {
+  const fs = process.getBuiltinModule("node:fs");
+  const { basename, dirname, join } = process.getBuiltinModule("node:path");
+  const isFolder = fs.existsSync(path) && fs.statSync(path).isDirectory();
+  const folder = isFolder ? path : dirname(path);
+  return {
+    name: basename(folder),
+    entry: isFolder ? "" : basename(path),
+    label: path,
+    list: () => fs.promises.readdir(folder).catch(() => []),
+    open: (name) => diskFile(join(folder, name)),
+  };
+}
+
+function serverPlace(source: UrlSource, url: URL, http: Http): Place {
+  const { hub, label } = source;
+  const segments = url.pathname.split("/").map(decodeLeniently);
+  const entry = segments.at(-1) ?? "";
+  const sibling = (name: string): URL =>
+    new URL(`./${name.split("/").map(encodeURIComponent).join("/")}${url.search}`, url);
+  return {
+    name: hub?.repository.split("/")[1] ?? (segments.at(-2) || "model"),
+    entry,
+    label,
+    isRemote: true,
+    list: async () => (hub ? listRepository(http, hub) : []),
+    open: (name) => http.open((name === entry ? url : sibling(name)).href, name),
+    ...(entry && { inner: serverPlace(source, sibling(`${entry}/`), http) }),
+  };
+}
+
+function decodeLeniently(segment: string): string {
+  try {
+    return decodeURIComponent(segment);
+  } catch {
+    return segment;
+  }
+}

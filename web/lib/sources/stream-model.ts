@@ -1,0 +1,200 @@
+import type { Draft, DraftFile } from "../cache/draft.ts";
+import { DEFAULT_QUANTIZATION, type Quantize } from "../checkpoint/weight-types.ts";
+import type { Progress } from "../types.ts";
+import { Download } from "./download.ts";
+import { Fetching, type StreamOptions } from "./fetching.ts";
+import type { Folder, SourceFile } from "./folder.ts";
+import { isRemoteFile } from "./http.ts";
+import { catalogEntry } from "./hub.ts";
+import { readInTurn, sumOfSizes } from "./local-file.ts";
+import { type GgufParts, locateModel, locateTokenizer } from "./locate.ts";
+import { isRemote } from "./place.ts";
+import type { ResolvedSource } from "./resolve.ts";
+import { cachedEntry, throughCache } from "./through-cache.ts";
+
+export type { StreamOptions };
+
+/** Takes GGUF bytes, and throws if they are no usable model. */
+export interface ModelSink {
+  /** A second call starts over: the file changed on the server, or the cached copy was damaged. */
+  begin(totalBytes: number | undefined): void;
+  /** The chunk is valid only during the call. */
+  write(chunk: Uint8Array): void;
+  /** Comes between the parts of a split file. */
+  endPart(): void;
+  finish(): void;
+}
+
+export interface TokenizerSink {
+  /** A second call starts over. */
+  begin(): void;
+  /** Returns true once it has the header. */
+  write(chunk: Uint8Array): boolean;
+  finish(): void;
+}
+
+/** Feeds `sink` the model as GGUF, from the cache if it is there. Nothing is cached unless finish() returns. */
+export async function streamModel(
+  source: ResolvedSource,
+  options: StreamOptions,
+  quantize: Quantize,
+  sink: ModelSink,
+): Promise<{ cached: boolean }> {
+  const fetching = new Fetching(source, options);
+  const cached = await throughCache(fetching, {
+    variant: options.quantize ?? DEFAULT_QUANTIZATION,
+    async fromCache(parts: GgufParts): Promise<void> {
+      await streamParts(fetching, parts, sink, "prepare", announcedSize(parts));
+    },
+    async fromSource(draft: Draft | undefined): Promise<(DraftFile | undefined)[][]> {
+      const found = await locateModel(fetching.place);
+      if (Array.isArray(found)) return streamGguf(fetching, found, sink, draft);
+      await streamCheckpoint(fetching, found, quantize, sink, draft);
+      return [];
+    },
+  });
+  return { cached };
+}
+
+/** Feeds `sink` the start of a GGUF file that holds the source's tokenizer. */
+export async function streamTokenizer(
+  source: ResolvedSource,
+  options: StreamOptions,
+  sink: TokenizerSink,
+): Promise<void> {
+  const fetching = new Fetching(source, options);
+  const feed = async (chunks: AsyncIterable<Uint8Array>): Promise<void> => {
+    sink.begin();
+    await fetching.pump(chunks, (chunk) => sink.write(chunk));
+    sink.finish();
+  };
+  const fromCache = ([part = []]: GgufParts): Promise<void> => feed(readInTurn(part));
+
+  const model = options.cache !== "refresh" && (await cachedEntry(fetching, DEFAULT_QUANTIZATION));
+  if (model) return fromCache(model.parts);
+  await throughCache(fetching, {
+    variant: "tokenizer",
+    fromCache,
+    async fromSource(draft: Draft | undefined): Promise<[]> {
+      const chunks = tokenizerChunks(fetching);
+      await feed(draft?.saveConverted(chunks) ?? chunks);
+      return [];
+    },
+  });
+}
+
+/** What loading would cost. It reads headers, but no weights. */
+export async function probeSource(
+  source: ResolvedSource,
+  options: StreamOptions,
+): Promise<{ downloadBytes?: number; cached: boolean }> {
+  const fetching = new Fetching(source, options);
+  try {
+    if (await cachedEntry(fetching, options.quantize ?? DEFAULT_QUANTIZATION))
+      return { downloadBytes: 0, cached: true };
+    const bytes = catalogEntry(fetching.hub)?.bytes ?? (await measure(fetching));
+    const downloadBytes = isRemote(source) ? bytes : 0;
+    return downloadBytes === undefined ? { cached: false } : { downloadBytes, cached: false };
+  } finally {
+    fetching.http.close();
+  }
+}
+
+async function measure(fetching: Fetching): Promise<number | undefined> {
+  const found = await locateModel(fetching.place);
+  if (Array.isArray(found)) return announcedSize(found);
+  const { convertCheckpoint } = await fetching.converter();
+  return (await convertCheckpoint(found, { type: "stored", quantize: (bytes) => bytes })).downloadBytes;
+}
+
+async function streamGguf(
+  fetching: Fetching,
+  files: GgufParts,
+  sink: ModelSink,
+  draft: Draft | undefined,
+): Promise<(DraftFile | undefined)[][]> {
+  const parts: GgufParts = files.map(() => []);
+  for (const [index, pieces] of files.entries()) {
+    for (const piece of pieces) parts[index]?.push(await fetching.download(piece, draft));
+  }
+  await streamParts(fetching, parts, sink, phaseOf(fetching), announcedSize(files));
+  return parts.map((pieces) => pieces.map((piece) => (piece instanceof Download ? piece.saved : undefined)));
+}
+
+async function streamParts(
+  fetching: Fetching,
+  parts: GgufParts,
+  sink: ModelSink,
+  phase: Progress["phase"],
+  total: number | undefined,
+): Promise<void> {
+  let loaded = 0;
+  sink.begin(sumOfSizes(parts.flat().map((piece) => piece.size)));
+  fetching.report(phase, 0, total);
+  for (const [index, pieces] of parts.entries()) {
+    if (index > 0) sink.endPart();
+    await fetching.pump(readInTurn(pieces), (chunk) => {
+      sink.write(chunk);
+      loaded += chunk.length;
+      fetching.report(phase, loaded, total);
+    });
+    await verify(pieces);
+  }
+  fetching.report(phase, loaded, loaded);
+  sink.finish();
+}
+
+async function streamCheckpoint(
+  fetching: Fetching,
+  folder: Folder,
+  quantize: Quantize,
+  sink: ModelSink,
+  draft: Draft | undefined,
+): Promise<void> {
+  const weights: SourceFile[] = [];
+  const open = async (name: string): Promise<SourceFile | undefined> => {
+    const file = await folder.open(name);
+    fetching.noteOrigin(file);
+    if (!file || !name.endsWith(".safetensors")) return file;
+    weights.push(await fetching.download(file, draft));
+    return weights.at(-1);
+  };
+  const onProgress = (loaded: number, total: number): void =>
+    fetching.report(phaseOf(fetching), loaded, total);
+  const type = fetching.options.quantize ?? DEFAULT_QUANTIZATION;
+  const { convertCheckpoint } = await fetching.converter();
+  const { size, downloadBytes, chunks } = await convertCheckpoint(
+    { name: folder.name, open },
+    { type, quantize, onProgress },
+  );
+
+  sink.begin(size);
+  onProgress(0, downloadBytes);
+  await fetching.pump(draft?.saveConverted(chunks) ?? chunks, (chunk) => void sink.write(chunk));
+  await verify(weights);
+  onProgress(downloadBytes, downloadBytes);
+  sink.finish();
+}
+
+async function* tokenizerChunks(fetching: Fetching): AsyncIterable<Uint8Array> {
+  const found = await locateTokenizer(fetching.place);
+  if (Array.isArray(found)) {
+    fetching.noteOrigin(found[0]?.[0]);
+    yield* readInTurn(found[0] ?? []);
+  } else {
+    fetching.noteOrigin(await found.open("tokenizer.json"));
+    yield await (await fetching.converter()).convertTokenizer(found);
+  }
+}
+
+async function verify(files: readonly SourceFile[]): Promise<void> {
+  for (const file of files) if (file instanceof Download) await file.verify();
+}
+
+function phaseOf({ source }: Fetching): Progress["phase"] {
+  return isRemote(source) ? "download" : "prepare";
+}
+
+function announcedSize(parts: GgufParts): number | undefined {
+  return sumOfSizes(parts.flat().map((piece) => (isRemoteFile(piece) ? piece.announcedSize : piece.size)));
+}

@@ -1,0 +1,151 @@
+/** Picks the build of the core that this engine can run, and starts it. */
+import type { MainModule, ThreadPool } from "#core";
+import type { Quantize } from "../checkpoint/convert.ts";
+import { NextwordError } from "../errors.ts";
+import { importScript } from "../import-script.ts";
+import { node } from "../platform.ts";
+import type { Builds, Simd } from "../protocol.ts";
+import { sameOriginScript } from "../same-origin.ts";
+import { unwrap } from "./unwrap.ts";
+
+export interface CoreOptions {
+  builds: Builds;
+  threads?: number | undefined;
+  simd?: Simd | undefined;
+}
+
+export interface Core {
+  module: MainModule;
+  memory: WebAssembly.Memory;
+  /** In bytes. */
+  memoryLimit: number;
+  pool: ThreadPool;
+  simd: Simd;
+  quantize: Quantize;
+}
+
+interface CoreScript {
+  default(settings: object): Promise<MainModule>;
+}
+
+const MAX_DEFAULT_THREADS = 8;
+const PAGE_BYTES = 2 ** 16;
+const INITIAL_PAGES = 64;
+const MAX_MEMORY = 2 ** 32;
+const MIN_SHARED_MEMORY = 2 ** 29;
+
+export async function startCore(options: CoreOptions): Promise<Core> {
+  const simd = chooseSimd(options.simd);
+  const wanted = options.threads ?? Math.min(coreCount(), MAX_DEFAULT_THREADS);
+  const shared = wanted > 1 ? sharedMemory() : undefined;
+  const threads = shared ? wanted : 1;
+  const { memory, memoryLimit } = shared ?? newMemory(MAX_MEMORY, false);
+  const build = options.builds[`${shared ? "threaded" : "single"}-${simd}`];
+
+  const [{ default: create }, compiled] = await Promise.all([
+    importScript<CoreScript>(build.script),
+    compile(build.wasm),
+  ]);
+  const module = await new Promise<MainModule>((resolve, reject) => {
+    create({
+      wasmMemory: memory,
+      workerCount: threads - 1,
+      mainScriptUrlOrBlob: shared && !node ? sameOriginScript(build.script) : undefined,
+      instantiateWasm(imports: WebAssembly.Imports, done: (...made: unknown[]) => void): void {
+        WebAssembly.instantiate(compiled, imports).then((instance) => done(instance, compiled), reject);
+      },
+    }).then(resolve, reject);
+  });
+  const pool = new module.ThreadPool(threads);
+  return {
+    module,
+    memory,
+    memoryLimit,
+    pool,
+    simd,
+    quantize: (bytes, from, to) => unwrap(pool.quantize(bytes, from, to)),
+  };
+}
+
+function coreCount(): number {
+  return node?.getBuiltinModule("node:os").availableParallelism() ?? navigator.hardwareConcurrency ?? 1;
+}
+
+/** Whether a module validates whose one function applies this SIMD instruction to two vectors. */
+function supports(...opcode: number[]): boolean {
+  const vector = [0x41, 0x00, 0xfd, 0x0f]; // i32.const 0, i8x16.splat
+  const body = [0, ...vector, ...vector, 0xfd, ...opcode, 0x0b];
+  const header = [0x00, 0x61, 0x73, 0x6d, 1, 0, 0, 0];
+  const signature = [1, 5, 1, 0x60, 0, 1, 0x7b, 3, 2, 1, 0]; // () -> v128
+  const code = [10, body.length + 2, 1, body.length, ...body];
+  return WebAssembly.validate(new Uint8Array([...header, ...signature, ...code]));
+}
+
+function chooseSimd(wanted: Simd | undefined): Simd {
+  if (typeof WebAssembly === "undefined") {
+    throw new NextwordError(
+      "environment",
+      "WebAssembly is turned off here, as in a browser's lockdown mode.",
+    );
+  }
+  const plain = supports(0xba, 0x01); // i32x4.dot_i16x8_s
+  const relaxed = supports(0x92, 0x02); // i16x8.relaxed_dot_i8x16_i7x16_s
+  if (!plain)
+    throw new NextwordError("environment", "This browser lacks WebAssembly SIMD. Please update it.");
+  if (wanted === "relaxed" && !relaxed) {
+    throw new NextwordError(
+      "unsupported",
+      'This engine lacks relaxed SIMD. Leave out simd, or pass "plain".',
+    );
+  }
+  return wanted ?? (relaxed ? "relaxed" : "plain");
+}
+
+function newMemory(memoryLimit: number, shared: boolean): Pick<Core, "memory" | "memoryLimit"> {
+  const memory = new WebAssembly.Memory({
+    initial: INITIAL_PAGES,
+    maximum: memoryLimit / PAGE_BYTES,
+    shared,
+  });
+  return { memory, memoryLimit };
+}
+
+/** Shared memory reserves its maximum at once, and phones refuse a large one. So take the most on offer. */
+function sharedMemory(): ReturnType<typeof newMemory> | undefined {
+  if (typeof SharedArrayBuffer === "undefined" || globalThis.crossOriginIsolated === false) return undefined;
+  for (let limit = MAX_MEMORY; limit >= MIN_SHARED_MEMORY; limit /= 2) {
+    try {
+      return newMemory(limit, true);
+    } catch {
+      // Try half as much; in the end, one thread with ordinary memory.
+    }
+  }
+  return undefined;
+}
+
+async function compile(url: string): Promise<WebAssembly.Module> {
+  const bytes = await readBinary(url);
+  try {
+    return await WebAssembly.compile(bytes);
+  } catch (cause) {
+    const reason = WebAssembly.validate(bytes)
+      ? "WebAssembly is forbidden here. Add 'wasm-unsafe-eval' to script-src in the Content-Security-Policy."
+      : `${url} is no WebAssembly file. The server may have sent a fallback page in its place.`;
+    throw new NextwordError("environment", reason, { cause });
+  }
+}
+
+async function readBinary(url: string): Promise<BufferSource> {
+  try {
+    if (node && url.startsWith("file:"))
+      return await node.getBuiltinModule("node:fs/promises").readFile(new URL(url));
+    const response = await fetch(url);
+    if (!response.ok) throw new Error(`HTTP ${response.status}`);
+    return await response.arrayBuffer();
+  } catch (cause) {
+    const hint = "It must be reachable, and a Content-Security-Policy must allow it in connect-src.";
+    throw new NextwordError("network", `Could not fetch ${url} (${(cause as Error).message}). ${hint}`, {
+      cause,
+    });
+  }
+}

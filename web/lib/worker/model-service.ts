@@ -1,0 +1,194 @@
+/** The worker's side of a Model and its Sessions. Embind objects stay here; the caller knows them by handle. */
+import type { Generation, Model, Session, Tokenizer } from "#core";
+import type {
+  Call,
+  WireBeam,
+  WireBeamOptions,
+  WireCompleting,
+  WireGenerating,
+  WireInspecting,
+  WirePrompt,
+  WireResult,
+  WireStep,
+  WireSuggestion,
+  WireText,
+  WireTrace,
+} from "../protocol.ts";
+import { Handles } from "./handles.ts";
+import { Scheduler } from "./scheduler.ts";
+import { encodeContinuation, encodePrompt, normalized } from "./text.ts";
+import { unwrap } from "./unwrap.ts";
+
+interface Job<Progress> {
+  done(): boolean;
+  prepare(): boolean | Error;
+  advance(): Progress | Error;
+  delete(): void;
+}
+
+type On<Args = object> = { session: number } & Args;
+
+export class ModelService {
+  readonly #model: Model;
+  readonly #tokenizer: Tokenizer;
+  readonly #scheduler: Scheduler;
+  readonly #sessions = new Handles<Session>();
+  readonly #streams = new Handles<Generation>();
+
+  constructor(model: Model, draft: Model | undefined) {
+    if (draft) unwrap(model.useDraft(draft));
+    this.#model = model;
+    this.#tokenizer = model.tokenizer();
+    this.#scheduler = new Scheduler(draft ? [draft.engine(), model.engine()] : [model.engine()]);
+  }
+
+  generate(
+    { prompt, options }: { prompt: WirePrompt; options: WireGenerating },
+    call: Call,
+  ): Promise<WireResult> {
+    return this.#withPrompt(prompt, (session) =>
+      this.#run(this.#model.generate(session, options), call, (generation, steps: WireStep[]) => ({
+        steps,
+        ...generation.outcome(),
+      })),
+    );
+  }
+
+  async score({ prompt, text }: { prompt: WirePrompt; text: WireText }, call: Call): Promise<WireStep[]> {
+    const options = { forced: encodeContinuation(this.#tokenizer, text), ignoreEos: true };
+    return (await this.generate({ prompt, options }, call)).steps;
+  }
+
+  beamSearch(
+    { prompt, options, watched }: { prompt: WirePrompt; options: WireBeamOptions; watched: boolean },
+    call: Call<WireBeam[]>,
+  ): Promise<(WireResult & { score: number })[]> {
+    return this.#withPrompt(prompt, async (session) => {
+      const search = this.#model.beamSearch(session, options);
+      const results = await this.#run(search, call, (run) => run.results(), watched ? call.emit : undefined);
+      const usage = {
+        promptTokens: session.size(),
+        cachedTokens: session.reusedTokens(),
+        guessed: 0,
+        accepted: 0,
+      };
+      return results.map((result) => ({ ...result, usage: { ...usage, newTokens: result.steps.length } }));
+    });
+  }
+
+  complete(
+    { text, options }: { text: string; options: WireCompleting },
+    call: Call,
+  ): Promise<WireSuggestion[]> {
+    const completion = this.#model.complete(normalized(this.#tokenizer, text), options);
+    return this.#run(completion, call, (finished) => finished.results());
+  }
+
+  /** A session that only serves a stream need not wait: its first pass can take guesses along. */
+  async createSession(
+    args: On<{ prompt: WirePrompt; wait: boolean }>,
+    call: Call,
+  ): Promise<ArrayLike<number>> {
+    const tokens = encodePrompt(this.#tokenizer, args.prompt);
+    this.#sessions.set(args.session, unwrap(this.#model.createSession(tokens)));
+    if (args.wait) await this.#ready(args.session, call);
+    return tokens;
+  }
+
+  fork({ session, parent }: On<{ parent: number }>): void {
+    this.#sessions.set(session, this.#sessions.get(parent).fork() as Session);
+  }
+
+  releaseSession({ session }: On): void {
+    this.#sessions.release(session, (released) => released.keepPrefix());
+  }
+
+  async logits({ session }: On, call: Call): Promise<Float32Array> {
+    return (await this.#ready(session, call)).logits();
+  }
+
+  async inspect({ session, options }: On<{ options: WireInspecting }>, call: Call): Promise<WireTrace> {
+    return unwrap(this.#model.inspect(await this.#ready(session, call), options, options));
+  }
+
+  async append({ session, text }: On<{ text: WireText }>, call: Call): Promise<ArrayLike<number>> {
+    const tokens = encodeContinuation(this.#tokenizer, text);
+    unwrap(this.#sessions.get(session).append(tokens));
+    await this.#ready(session, call);
+    return tokens;
+  }
+
+  truncate({ session, length }: On<{ length: number }>): void {
+    this.#sessions.get(session).truncate(length);
+  }
+
+  async step({ session, options }: On<{ options: WireGenerating }>, call: Call): Promise<WireStep> {
+    const generation = unwrap(this.#model.generate(this.#sessions.get(session), options));
+    try {
+      return await this.#stepAhead(generation, call);
+    } finally {
+      generation.delete();
+    }
+  }
+
+  /** The first call starts the stream. Undefined means that it ended without a step. */
+  async nextStep(
+    args: On<{ stream: number; options?: WireGenerating }>,
+    call: Call,
+  ): Promise<WireStep | undefined> {
+    const session = this.#sessions.get(args.session);
+    if (args.options) this.#streams.set(args.stream, unwrap(this.#model.generate(session, args.options)));
+    const generation = this.#streams.get(args.stream);
+    return generation.done() ? undefined : this.#stepAhead(generation, call);
+  }
+
+  releaseStream({ stream }: { stream: number }): void {
+    this.#streams.release(stream);
+  }
+
+  /** Starts on the next logits while the caller is busy with this step. */
+  async #stepAhead(generation: Generation, { signal }: Call): Promise<WireStep> {
+    await this.#scheduler.until(() => generation.prepare(), signal);
+    const step = unwrap(generation.advance());
+    if (!step.finishReason) unwrap(generation.prepare());
+    this.#scheduler.wake();
+    return step;
+  }
+
+  async #ready(handle: number, { signal }: Call): Promise<Session> {
+    const session = this.#sessions.get(handle);
+    await this.#scheduler.until(() => session.request(), signal);
+    return session;
+  }
+
+  async #withPrompt<Result>(prompt: WirePrompt, use: (session: Session) => Promise<Result>): Promise<Result> {
+    const session = unwrap(this.#model.createSession(encodePrompt(this.#tokenizer, prompt)));
+    try {
+      return await use(session);
+    } finally {
+      session.keepPrefix();
+      session.delete();
+    }
+  }
+
+  async #run<Started extends Job<Progress>, Progress, Result>(
+    started: Started | Error,
+    { signal }: Call,
+    finish: (job: Started, progress: Progress[]) => Result,
+    onProgress?: (progress: Progress) => void,
+  ): Promise<Result> {
+    const job = unwrap(started);
+    const all: Progress[] = [];
+    try {
+      while (!job.done()) {
+        await this.#scheduler.until(() => job.prepare(), signal);
+        const progress = unwrap(job.advance());
+        all.push(progress);
+        onProgress?.(progress);
+      }
+      return finish(job, all);
+    } finally {
+      job.delete();
+    }
+  }
+}

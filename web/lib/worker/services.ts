@@ -1,0 +1,116 @@
+/** The methods that a worker answers. Loading adds those of a tokenizer and of a model. */
+import type { Tokenizer } from "#core";
+import type { Call, WireChatTemplate, WireInspecting, WireTrace, WireVocabulary } from "../protocol.ts";
+import type { ResolvedSource } from "../sources/resolve.ts";
+import { probeSource } from "../sources/stream-model.ts";
+import type { ModelInfo, Progress } from "../types.ts";
+import { type Core, type CoreOptions, startCore } from "./core.ts";
+import { loadModel, loadTokenizer, storedType, type WireLoadOptions, type WireSource } from "./loading.ts";
+import { ModelService } from "./model-service.ts";
+import { normalized } from "./text.ts";
+import { unwrap } from "./unwrap.ts";
+
+export type Services = RootService & TokenizerService & ModelService;
+
+export interface LoadRequest {
+  core: CoreOptions;
+  source: WireSource;
+  draft?: WireSource | undefined;
+  options: WireLoadOptions;
+}
+
+export interface LoadedModel {
+  info: ModelInfo;
+  vocabulary: WireVocabulary;
+  chatTemplate: WireChatTemplate & { nfc: boolean };
+}
+
+export class RootService {
+  readonly #provide: (service: object) => void;
+  #core: Promise<Core> | undefined;
+
+  constructor(provide: (service: object) => void) {
+    this.#provide = provide;
+  }
+
+  async load(request: LoadRequest, call: Call<Progress>): Promise<LoadedModel> {
+    const core = await this.#start(request.core);
+    const { model, cached } = await loadModel(core, request.source, request.options, call);
+    const { contextLength: _, ...draftOptions } = request.options;
+    const draft = request.draft && (await loadModel(core, request.draft, draftOptions, call));
+    const tokenizer = model.tokenizer();
+    const facts = model.facts();
+    const chatTemplate = { ...tokenizer.chatTemplate(), nfc: tokenizer.needsNfc() };
+    this.#provide(new TokenizerService(tokenizer, facts.vocabSize));
+    this.#provide(new ModelService(model, draft?.model));
+    return {
+      info: {
+        ...facts,
+        chat: chatTemplate.source !== "",
+        threads: core.pool.size(),
+        simd: core.simd,
+        cached,
+      },
+      vocabulary: tokenizer.vocabulary(facts.vocabSize),
+      chatTemplate,
+    };
+  }
+
+  async loadTokenizer(request: LoadRequest, call: Call<Progress>): Promise<WireVocabulary> {
+    const tokenizer = await loadTokenizer(
+      await this.#start(request.core),
+      request.source,
+      request.options,
+      call,
+    );
+    this.#provide(new TokenizerService(tokenizer, tokenizer.size()));
+    return tokenizer.vocabulary(tokenizer.size());
+  }
+
+  probe(
+    { source, options }: { source: ResolvedSource; options: WireLoadOptions },
+    { signal }: Call,
+  ): ReturnType<typeof probeSource> {
+    return probeSource(source, { ...options, quantize: storedType(options), signal });
+  }
+
+  async inspectLogits(args: {
+    core: CoreOptions;
+    logits: Float32Array;
+    history: readonly number[];
+    options: WireInspecting;
+  }): Promise<WireTrace> {
+    const { module } = await this.#start(args.core);
+    return unwrap(module.inspect(args.logits, args.history, args.options, args.options));
+  }
+
+  async memoryBytes(): Promise<number> {
+    return (await this.#core)?.memory.buffer.byteLength ?? 0;
+  }
+
+  #start(options: CoreOptions): Promise<Core> {
+    this.#core ??= startCore(options).catch((error: unknown) => {
+      this.#core = undefined;
+      throw error;
+    });
+    return this.#core;
+  }
+}
+
+export class TokenizerService {
+  readonly #tokenizer: Tokenizer;
+  readonly #vocabSize: number;
+
+  constructor(tokenizer: Tokenizer, vocabSize: number) {
+    this.#tokenizer = tokenizer;
+    this.#vocabSize = vocabSize;
+  }
+
+  tokenize({ text, special }: { text: string; special: boolean }): ArrayLike<number> {
+    return this.#tokenizer.encode(normalized(this.#tokenizer, text), special);
+  }
+
+  detokenize({ ids }: { ids: readonly number[] }): string {
+    return unwrap(this.#tokenizer.decode(ids, this.#vocabSize));
+  }
+}

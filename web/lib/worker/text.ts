@@ -1,0 +1,16 @@
+import type { Tokenizer } from "#core";
+import type { WirePrompt, WireText } from "../protocol.ts";
+
+/** JavaScript knows Unicode normalization already, so the core carries no tables for it. */
+export function normalized(tokenizer: Tokenizer, text: string): string {
+  return tokenizer.needsNfc() ? text.normalize("NFC") : text;
+}
+
+export function encodePrompt(tokenizer: Tokenizer, prompt: WirePrompt): ArrayLike<number> {
+  if (typeof prompt === "string") return tokenizer.encodePrompt(normalized(tokenizer, prompt));
+  return "text" in prompt ? tokenizer.encodeChat(prompt.text, prompt.literalRanges) : prompt;
+}
+
+export function encodeContinuation(tokenizer: Tokenizer, text: WireText): ArrayLike<number> {
+  return typeof text === "string" ? tokenizer.encodeContinuation(normalized(tokenizer, text)) : text;
+}

@@ -1,0 +1,7 @@
+import { type ErrorCode, NextwordError } from "../errors.ts";
+
+/** The core returns its errors, since a throw would skip C++ destructors. This throws them. */
+export function unwrap<T>(result: T | Error): T {
+  if (!(result instanceof Error)) return result;
+  throw new NextwordError((result as Error & { code: ErrorCode }).code, result.message);
+}
