@@ -1,0 +1,230 @@
+import { readdirSync, readFileSync, statSync, truncateSync, utimesSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { beforeEach, describe, expect, test, vi } from "vitest";
+import { diskStorage } from "../../web/lib/cache/disk-storage.ts";
+import { cache } from "../../web/lib/cache/index.ts";
+import { NextwordError } from "../../web/lib/errors.ts";
+import {
+  checkpointFiles,
+  LLAMA_FOLDER,
+  LLAMA_GGUF,
+  type ModelHost,
+  sha256,
+  startModelHost,
+  temporaryFolder,
+} from "../support/model-host.ts";
+import { feedOf } from "../support/source-feed.ts";
+
+const CUT = 200_000;
+const CHANGED = Buffer.from(LLAMA_GGUF).fill(7, 1000, 300_000);
+
+let folder: string;
+let host: ModelHost;
+let url: string;
+
+beforeEach(async () => {
+  folder = temporaryFolder();
+  vi.stubEnv("NEXTWORD_MODEL_CACHE", folder);
+  host = await startModelHost({ "/m.gguf": LLAMA_GGUF, ...checkpointFiles("/llama/") });
+  url = `${host.url}/m.gguf`;
+});
+
+function storedFiles(pattern = /./): string[] {
+  return readdirSync(folder)
+    .filter((name) => pattern.test(name))
+    .map((name) => join(folder, name));
+}
+
+async function expectBytes(
+  loading: ReturnType<typeof feedOf>,
+  expected: Uint8Array | undefined,
+): Promise<void> {
+  const { parts, cached } = await loading;
+  expect({ parts: parts.map(sha256), cached }).toEqual({
+    parts: [expected && sha256(expected)],
+    cached: true,
+  });
+}
+
+async function savedUpToCut(): Promise<void> {
+  await vi.waitUntil(() => storedFiles(/\.[\da-f]{32}/).some((file) => statSync(file).size === CUT), 30_000);
+}
+
+async function abortMidway(source: string): Promise<void> {
+  host.quirks.stallAt = CUT;
+  const controller = new AbortController();
+  const loading = feedOf(source, { hubUrl: host.url, signal: controller.signal });
+  await savedUpToCut();
+  controller.abort("enough");
+  await expect(loading).rejects.toBe("enough");
+  delete host.quirks.stallAt;
+  host.requests.length = 0;
+}
+
+describe("an entry", () => {
+  test("loads with no request, and is listed and deleted by its key", async () => {
+    await feedOf(url);
+    host.requests.length = 0;
+    await expectBytes(feedOf(url), LLAMA_GGUF);
+    expect(host.requests).toEqual([]);
+    expect(await cache.list()).toEqual([{ key: url, source: url, bytes: LLAMA_GGUF.length }]);
+    await cache.delete(url);
+    expect(storedFiles()).toEqual([]);
+  });
+
+  test("of a checkpoint holds only the converted file, once for each type", async () => {
+    const { parts } = await feedOf(`${host.url}/llama/`);
+    expect(storedFiles().length).toBe(2);
+    host.requests.length = 0;
+    await expectBytes(feedOf(`${host.url}/llama/`), parts[0]);
+    expect(host.requests).toEqual([]);
+    await feedOf(`${host.url}/llama/`, { quantize: "f32" });
+    expect((await cache.list()).map(({ key }) => key.split("#")[1])).toEqual(["f32", "stored"]);
+  });
+
+  test("never holds the hub token", async () => {
+    host.files["/a/b/resolve/main/m.gguf"] = LLAMA_GGUF;
+    await expectBytes(feedOf("hf:a/b/m.gguf", { hubUrl: host.url, hubToken: "hf_secret" }), LLAMA_GGUF);
+    expect(storedFiles().filter((file) => readFileSync(file).includes("hf_secret"))).toEqual([]);
+  });
+
+  test("is not made when the cache is off, or when the loader refuses the file", async () => {
+    expect(await feedOf(url, { cache: false })).toMatchObject({ cached: false });
+    const finish = (): never => {
+      throw new NextwordError("bad-model", "NaN");
+    };
+    for (const source of [url, `${host.url}/llama/`])
+      await expect(feedOf(source, {}, { finish })).rejects.toThrow("NaN");
+    expect(storedFiles()).toEqual([]);
+  });
+
+  test.each<[string, RegExp, (file: string) => void]>([
+    ["cut-off weights", /-/, (file) => truncateSync(file, 10)],
+    ["a cut-off record", /json/, (file) => truncateSync(file, 10)],
+    [
+      "another version",
+      /json/,
+      (file) => writeFileSync(file, readFileSync(file, "utf8").replace('"version":1', '"version":0')),
+    ],
+  ])("with %s is not listed, and is mended by a load", async (_, pattern, damage) => {
+    await feedOf(url);
+    storedFiles(pattern).forEach(damage);
+    expect(await cache.list()).toEqual([]);
+    await expectBytes(feedOf(url), LLAMA_GGUF);
+  });
+
+  test("that the loader no longer accepts is downloaded again", async () => {
+    await feedOf(url);
+    host.requests.length = 0;
+    const finish = vi.fn().mockImplementationOnce(() => {
+      throw new NextwordError("bad-model", "damaged");
+    });
+    await expectBytes(feedOf(url, {}, { finish }), LLAMA_GGUF);
+    expect(host.requests).toMatchObject([{ start: 0 }]);
+  });
+
+  test('is replaced by "refresh" only if the server has another file', async () => {
+    await feedOf(url);
+    const { progress } = await feedOf(url, { cache: "refresh" });
+    expect(progress.at(-1)?.phase).toBe("prepare");
+    host.files["/m.gguf"] = CHANGED;
+    await expectBytes(feedOf(url), LLAMA_GGUF);
+    await expectBytes(feedOf(url, { cache: "refresh" }), CHANGED);
+    expect(storedFiles().length).toBe(2);
+    host.quirks.status = 503;
+    await expectBytes(feedOf(url, { cache: "refresh" }), CHANGED);
+  });
+});
+
+describe("a download", () => {
+  test("goes on where a connection dropped", async () => {
+    host.quirks.stallAt = CUT;
+    const loading = feedOf(url);
+    await savedUpToCut();
+    host.recover();
+    await expectBytes(loading, LLAMA_GGUF);
+    expect(host.requests.map(({ start }) => start)).toEqual([0, CUT]);
+  });
+
+  test.each([{ anonymous: true }, {}])(
+    "starts over if the file changed meanwhile, on a server with %j",
+    async (quirks) => {
+      const onDrop = (): void => {
+        delete host.quirks.dropAt;
+        host.files["/m.gguf"] = CHANGED;
+      };
+      host.quirks = { ...quirks, dropAt: CUT, onDrop };
+      await expectBytes(feedOf(url), CHANGED);
+    },
+  );
+
+  test.each([{ ignoresRanges: true }, { gzip: true }])(
+    "survives a drop on a server with %j",
+    async (quirks) => {
+      host.quirks = { ...quirks, dropAt: CUT, onDrop: () => delete host.quirks.dropAt };
+      await expectBytes(feedOf(url), LLAMA_GGUF);
+    },
+  );
+
+  test("gives up on a server that keeps dropping, and resumes later", async () => {
+    host.quirks.dropAt = CUT;
+    await expect(feedOf(url)).rejects.toMatchObject({ code: "network" });
+    host.quirks = {};
+    await expectBytes(feedOf(url), LLAMA_GGUF);
+    expect(host.requests.at(-1)?.start).toBe(CUT);
+  });
+
+  test("of a checkpoint resumes after an abort", async () => {
+    await abortMidway(`${host.url}/llama/`);
+    expect(await cache.list()).toEqual([]);
+    await expectBytes(feedOf(`${host.url}/llama/`), (await feedOf(LLAMA_FOLDER)).parts[0]);
+    expect(host.requests.at(-1)).toMatchObject({ path: "/llama/model.safetensors", start: CUT });
+  });
+
+  test("resumes without an ETag if its hash is known", async () => {
+    host.quirks.anonymous = true;
+    host.files["/a/b/resolve/main/m.gguf"] = LLAMA_GGUF;
+    host.files["/a/b/raw/main/m.gguf"] = `oid sha256:${sha256(LLAMA_GGUF)}\n`;
+    await abortMidway("hf:a/b/m.gguf");
+    await expectBytes(feedOf("hf:a/b/m.gguf", { hubUrl: host.url }), LLAMA_GGUF);
+    expect(host.requests.at(-1)?.start).toBe(CUT);
+  });
+
+  test("does not resume a file that has changed since the abort", async () => {
+    await abortMidway(url);
+    host.files["/m.gguf"] = CHANGED;
+    await expectBytes(feedOf(url), CHANGED);
+    expect(storedFiles().length).toBe(2);
+  });
+
+  test("happens once when two loads want it", async () => {
+    await Promise.all([expectBytes(feedOf(url), LLAMA_GGUF), expectBytes(feedOf(url), LLAMA_GGUF)]);
+    expect(host.requests.length).toBe(1);
+  });
+});
+
+test("clear() removes unfinished downloads too, and no one else's files", async () => {
+  await feedOf(`${host.url}/llama/`);
+  await abortMidway(url);
+  writeFileSync(join(folder, "notes.json"), "");
+  await cache.clear();
+  expect(readdirSync(folder)).toEqual(["notes.json"]);
+});
+
+test("a folder that cannot be made leaves the load uncached", async () => {
+  writeFileSync(join(folder, "file"), "");
+  vi.stubEnv("NEXTWORD_MODEL_CACHE", join(folder, "file", "models"));
+  expect(await feedOf(url)).toMatchObject({ cached: false, totals: [LLAMA_GGUF.length] });
+  expect(await cache.list()).toEqual([]);
+});
+
+test("the lock of a process that was killed runs out", async () => {
+  writeFileSync(join(folder, "x-lock"), "");
+  await expect(diskStorage(folder).lock("x", AbortSignal.timeout(50))).rejects.toMatchObject({
+    name: "TimeoutError",
+  });
+  utimesSync(join(folder, "x-lock"), 0, 0);
+  const unlock = await diskStorage(folder).lock("x", new AbortController().signal);
+  unlock();
+  expect(storedFiles()).toEqual([]);
+});

@@ -1,0 +1,69 @@
+// Real models from models/catalog.json, fetched once into the per-user cache. Where the hub cannot be
+// reached these give undefined, and the tests that need them skip.
+import { createHash } from "node:crypto";
+import { createReadStream, readdirSync, readFileSync } from "node:fs";
+import { mkdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { Readable } from "node:stream";
+import type { ReadableStream } from "node:stream/web";
+import { cached } from "../../wasm/toolchain/cache.mjs";
+import { catalogEntry, convertCommand } from "../../wasm/toolchain/models.mjs";
+import { runQuietly } from "../../wasm/toolchain/system.mjs";
+import { ROOT } from "./paths.ts";
+
+const HUB = process.env.HF_ENDPOINT || "https://huggingface.co";
+const WEIGHTS = "model.safetensors";
+const FILES = ["config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json", WEIGHTS];
+
+class HubUnreachable extends Error {}
+
+/** The folder of a checkpoint: the catalog's default, unless `name` is given. */
+export async function realCheckpoint(name?: string): Promise<string | undefined> {
+  const entry = catalogEntry(name);
+  const [repository, revision] = entry.source.replace("hf:", "").split("@");
+  try {
+    return await cached(`${entry.name}-${entry.sha256.slice(0, 8)}`, async (folder) => {
+      await mkdir(folder);
+      for (const file of FILES)
+        await download(`${HUB}/${repository}/resolve/${revision}/${file}`, join(folder, file));
+      const hash = createHash("sha256");
+      for await (const chunk of createReadStream(join(folder, WEIGHTS))) hash.update(chunk);
+      if (hash.digest("hex") !== entry.sha256)
+        throw new Error(`${entry.name} differs from the catalog's hash.`);
+    });
+  } catch (error) {
+    if (!(error instanceof HubUnreachable)) throw error;
+    console.warn(`The hub cannot be reached, so whatever needs ${entry.name} is skipped. ${error.message}`);
+    return undefined;
+  }
+}
+
+/** The path of the GGUF file that `nextword convert` makes of that checkpoint. */
+export async function realGguf(name?: string, type = "q4_0"): Promise<string | undefined> {
+  const checkpoint = await realCheckpoint(name);
+  if (!checkpoint) return undefined;
+  const folder = await cached(`${catalogEntry(name).name}-${type}-${converterVersion()}`, async (folder) => {
+    await mkdir(folder);
+    await runQuietly(process.execPath, convertCommand(checkpoint, join(folder, "model.gguf"), type));
+  });
+  return join(folder, "model.gguf");
+}
+
+async function download(url: string, file: string): Promise<void> {
+  const response = await fetch(url).catch((error: Error) => {
+    throw new HubUnreachable(`${url}: ${error.cause ?? error.message}`);
+  });
+  if (!response.ok) throw new HubUnreachable(`${url}: HTTP ${response.status}`);
+  await writeFile(file, Readable.fromWeb(response.body as ReadableStream));
+}
+
+/** A hash of the converter's source, so that no test passes on a file that older code wrote. */
+function converterVersion(): string {
+  const sources = [
+    ...readdirSync(join(ROOT, "web/lib/checkpoint")).map((file) => `web/lib/checkpoint/${file}`),
+    "src/kernels/quantize.cc",
+  ];
+  const hash = createHash("sha256");
+  for (const source of sources.sort()) hash.update(readFileSync(join(ROOT, source)));
+  return hash.digest("hex").slice(0, 8);
+}

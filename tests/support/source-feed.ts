@@ -1,0 +1,40 @@
+import { resolveSource } from "../../web/lib/sources/resolve.ts";
+import { type ModelSink, type StreamOptions, streamModel } from "../../web/lib/sources/stream-model.ts";
+import type { Progress } from "../../web/lib/types.ts";
+
+export const converterUrl: string = new URL("../../web/lib/checkpoint/convert.ts", import.meta.url).href;
+
+export interface Feed {
+  parts: Buffer[];
+  cached: boolean;
+  /** What each call of begin() was told. */
+  totals: (number | undefined)[];
+  progress: Progress[];
+}
+
+/** What a source feeds the loader. Checkpoints keep their stored types, so no WASM is needed. */
+export async function feedOf(
+  source: Parameters<typeof resolveSource>[0],
+  options: Partial<StreamOptions> & { hubUrl?: string } = {},
+  overrides: Partial<ModelSink> = {},
+): Promise<Feed> {
+  const totals: Feed["totals"] = [];
+  const progress: Progress[] = [];
+  let parts: Buffer[][] = [];
+  const { cached } = await streamModel(
+    resolveSource(source, options),
+    { converterUrl, quantize: "stored", onProgress: (event) => progress.push(event), ...options },
+    (bytes) => bytes.slice(),
+    {
+      begin(total: number | undefined): void {
+        totals.push(total);
+        parts = [[]];
+      },
+      write: (chunk) => parts.at(-1)?.push(Buffer.from(chunk)),
+      endPart: () => parts.push([]),
+      finish: () => undefined,
+      ...overrides,
+    },
+  );
+  return { parts: parts.map((chunks) => Buffer.concat(chunks)), cached, totals, progress };
+}

@@ -1,0 +1,41 @@
+import { cacheFolder } from "../lib/cache/disk-storage.ts";
+import { cache as models } from "../lib/cache/index.ts";
+import { type Arguments, type Command, table, usageError } from "./command.ts";
+import { sourceOf } from "./model-flags.ts";
+import { megabytes } from "./terminal.ts";
+
+export const cache: Command = {
+  usage: "[list | delete KEY | clear | path]",
+  summary: `List or delete downloaded models.
+
+delete takes a key from list, or a source. clear also removes unfinished downloads.
+Set NEXTWORD_MODEL_CACHE to move the folder.`,
+  maxPositionals: 2,
+  flags: { json: { help: "List as JSON" } },
+
+  async run(args: Arguments): Promise<void> {
+    const [action = "list", key] = args.positionals;
+    if (action === "delete") return remove(key);
+    if (key !== undefined) throw usageError(`Unexpected argument "${key}".`);
+    if (action === "list") return list(args.has("json"));
+    if (action === "clear") return models.clear();
+    if (action !== "path") throw usageError(`Unknown action "${action}". Use list, delete, clear or path.`);
+    console.log(cacheFolder());
+  },
+};
+
+async function list(asJson: boolean): Promise<void> {
+  const entries = await models.list();
+  if (asJson) console.log(JSON.stringify(entries, undefined, 2));
+  else if (entries.length === 0) console.error(`No models are cached in ${cacheFolder()}.`);
+  else process.stdout.write(table(entries.map(({ bytes, key }) => [megabytes(bytes), key])));
+}
+
+async function remove(name: string | undefined): Promise<void> {
+  if (name === undefined) throw usageError("Name the entry to delete.");
+  const entries = (await models.list()).filter(
+    ({ key, source }) => name === key || sourceOf(name) === source,
+  );
+  if (entries.length === 0) throw usageError(`"${name}" is not in the cache.`);
+  for (const { key } of entries) await models.delete(key);
+}

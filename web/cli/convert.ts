@@ -1,0 +1,53 @@
+import { mkdirSync, renameSync, statSync } from "node:fs";
+import { dirname } from "node:path";
+import { DEFAULT_QUANTIZATION } from "../lib/checkpoint/weight-types.ts";
+import { Fetching } from "../lib/sources/fetching.ts";
+import { locateModel } from "../lib/sources/locate.ts";
+import { resolveSource } from "../lib/sources/resolve.ts";
+import { type Arguments, type Command, usageError } from "./command.ts";
+import { FETCH_FLAGS, hubOptions, QUANTIZATIONS, SOURCE_HELP, sourceOf } from "./model-flags.ts";
+import { StagedGguf, streamOptions } from "./staged-gguf.ts";
+import { megabytes } from "./terminal.ts";
+
+const TYPES = [...QUANTIZATIONS, "f16", "f32"] as const;
+
+export const convert: Command = {
+  usage: "SOURCE -o FILE [options]",
+  summary: `Write a Hugging Face checkpoint as a GGUF file.\n\n${SOURCE_HELP}`,
+  maxPositionals: 1,
+  flags: {
+    output: { value: "FILE", short: "o", help: "The file to write. It appears only once it is whole" },
+    type: { value: "TYPE", short: "t", help: `${TYPES.join(", ")} (default: ${DEFAULT_QUANTIZATION})` },
+    ...FETCH_FLAGS,
+  },
+
+  async run(args: Arguments, signal: AbortSignal): Promise<void> {
+    const [name] = args.positionals;
+    const output = args.text("output");
+    const type = args.choice("type", TYPES) ?? DEFAULT_QUANTIZATION;
+    if (!name) throw usageError("Name the checkpoint to convert.");
+    if (!output) throw usageError("Name the file to write, with -o FILE.");
+    if (/[/\\]$/.test(output) || statSync(output, { throwIfNoEntry: false })?.isFile() === false) {
+      throw usageError(`-o needs a regular file, and ${output} is not one.`);
+    }
+    if (/\.(safetensors|json)$/i.test(output)) {
+      throw usageError(`-o names the GGUF file to write, and ${output} is the name of a checkpoint's file.`);
+    }
+
+    const source = resolveSource(sourceOf(name), hubOptions(args));
+    const { place, http } = new Fetching(source, streamOptions(args, signal));
+    if (Array.isArray(await locateModel(place).finally(() => http.close()))) {
+      throw usageError(`${name} is not a checkpoint folder. A GGUF file needs no conversion.`);
+    }
+
+    mkdirSync(dirname(output), { recursive: true });
+    const staged = new StagedGguf(dirname(output));
+    try {
+      await staged.fill(source, type, args, signal);
+      for (const path of staged.parts.flat()) renameSync(path, output);
+    } finally {
+      staged.discard();
+    }
+    if (!args.has("quiet")) console.error(`Wrote ${output} (${type}, ${megabytes(staged.bytes)})`);
+  },
+};

@@ -1,0 +1,148 @@
+import { addAbortSignal } from "node:stream";
+import { buffer } from "node:stream/consumers";
+import type { Generating, Prompt, StageName, Step } from "../lib/index.ts";
+import { decodeText } from "../study/index.ts";
+import {
+  type Arguments,
+  type Command,
+  camelCase,
+  definedOnly,
+  type Flag,
+  parseNumber,
+  usageError,
+} from "./command.ts";
+import { LOAD_FLAGS, loadModel, SOURCE_HELP } from "./model-flags.ts";
+import { printable } from "./terminal.ts";
+
+/** Each sets the library's option of the same name in camel case. */
+const NUMBER_FLAGS: Record<string, Flag> = {
+  "max-tokens": { value: "N", short: "n", help: "The most new tokens (default: 256)" },
+  seed: { value: "N", help: "Repeats a run (default: random)" },
+  temperature: { value: "T", short: "t", help: "0 is greedy (default: 1)" },
+  "top-k": { value: "K", help: "Keep the K likeliest tokens" },
+  "top-p": { value: "P", help: "Keep the fewest tokens whose chances reach P" },
+  "min-p": { value: "P", help: "Keep tokens at least P times as likely as the best" },
+  "typical-p": { value: "P", help: "Locally typical sampling" },
+  "epsilon-cutoff": { value: "E", help: "Cut tokens less likely than E" },
+  "eta-cutoff": { value: "E", help: "Like --epsilon-cutoff, but eased by the entropy" },
+  "repetition-penalty": { value: "R", help: "Above 1, makes tokens already seen less likely" },
+  "frequency-penalty": { value: "X", help: "Subtracted from a logit for each earlier use" },
+  "presence-penalty": { value: "X", help: "Subtracted from a logit once if it was used" },
+  "no-repeat-ngram-size": { value: "N", help: "Never repeat N tokens in a row" },
+};
+
+export const generate: Command = {
+  usage: "[PROMPT] [options]",
+  summary: `Continue a prompt, and stream the text.\n\nWithout PROMPT, it is read from stdin, less a final line break.\n${SOURCE_HELP}`,
+  maxPositionals: 1,
+  flags: {
+    chat: { help: "Send the prompt as a user's message" },
+    system: { value: "TEXT", help: "A system message; implies --chat" },
+    ...NUMBER_FLAGS,
+    "logit-bias": { value: "ID=X", repeats: true, help: "Add X to a token's logit" },
+    conformal: { value: "BITS=P", repeats: true, help: "Top-p of P up to this entropy" },
+    order: { value: "A,B", help: "Swap stages, as in top-p,temperature" },
+    stop: { value: "TEXT", repeats: true, help: "End before this text, in which \\n is a line break" },
+    "ignore-eos": { help: "Keep going past the end-of-text token" },
+    speculate: { value: "lookup|draft", help: "Guess ahead, for speed" },
+    draft: { value: "SOURCE", help: "A smaller model that guesses ahead" },
+    "top-logprobs": { value: "N", help: "With --json, list each step's N likeliest tokens" },
+    json: { help: "Print each step as a line of JSON" },
+    ...LOAD_FLAGS,
+  },
+
+  async run(args: Arguments, signal: AbortSignal): Promise<void> {
+    const options = generatingOptions(args);
+    const prompt = await readPrompt(args, signal);
+    const model = await loadModel(args, signal);
+    try {
+      const report = await printSteps(model.stream(prompt, { ...options, signal }), args.has("json"));
+      if (!args.has("quiet")) console.error(report);
+    } finally {
+      model.dispose();
+    }
+  },
+};
+
+function generatingOptions(args: Arguments): Generating {
+  if (args.has("top-logprobs") && !args.has("json")) throw usageError("--top-logprobs needs --json.");
+  const numbers = [...Object.keys(NUMBER_FLAGS), "top-logprobs"].map((flag) => [
+    camelCase(flag),
+    args.number(flag),
+  ]);
+  const biases = numberPairs(args, "logit-bias");
+  return definedOnly({
+    ...(Object.fromEntries(numbers) as Generating),
+    logitBias: biases && Object.fromEntries(biases),
+    conformal: numberPairs(args, "conformal")?.map(([maxEntropy, topP]) => ({ maxEntropy, topP })),
+    order: args.text("order")?.split(",").map(camelCase) as StageName[] | undefined,
+    stop: args.list("stop")?.map(withEscapes),
+    ignoreEos: args.has("ignore-eos"),
+    speculate:
+      args.choice("speculate", ["lookup", "draft"] as const) ??
+      (args.has("draft") ? ("draft" as const) : undefined),
+  });
+}
+
+/** Shells pass the \n of "\n" as two characters, which would hardly ever match. */
+function withEscapes(text: string): string {
+  return text.replace(/\\[nrt\\]/g, (pair) => JSON.parse(`"${pair}"`));
+}
+
+function numberPairs(args: Arguments, flag: string): [number, number][] | undefined {
+  return args.list(flag)?.map((pair) => {
+    const [, key, value] = /^([^=]+)=([^=]+)$/.exec(pair) ?? [];
+    if (!key || !value) throw usageError(`--${flag} needs two numbers joined by "=", not "${pair}".`);
+    return [parseNumber(flag, key), parseNumber(flag, value)];
+  });
+}
+
+async function readPrompt(args: Arguments, signal: AbortSignal): Promise<Prompt> {
+  const [given] = args.positionals;
+  if (given === undefined && process.stdin.isTTY) throw usageError("Give a prompt, or pipe one in.");
+  const content = given ?? (await readStdin(signal));
+  const system = args.text("system");
+  if (system !== undefined) {
+    return [
+      { role: "system", content: system },
+      { role: "user", content },
+    ];
+  }
+  return args.has("chat") ? [{ role: "user", content }] : content;
+}
+
+/** The line break that echo and editors add is no part of the prompt, and would change what the model writes. */
+async function readStdin(signal: AbortSignal): Promise<string> {
+  return decodeText(await buffer(addAbortSignal(signal, process.stdin))).replace(/\r?\n$/, "");
+}
+
+/** Resolves to a line about the run. */
+async function printSteps(steps: AsyncIterable<Step>, asJson: boolean): Promise<string> {
+  const { stdout } = process;
+  const started = performance.now();
+  const times: number[] = [];
+  let last: Step | undefined;
+  try {
+    for await (const step of steps) {
+      times.push(performance.now());
+      last = step;
+      if (asJson)
+        stdout.write(`${JSON.stringify(step, (key, value) => (key === "bytes" ? [...value] : value))}\n`);
+      else stdout.write(stdout.isTTY ? printable(step.delta) : step.delta);
+    }
+  } finally {
+    if (last && !asJson) stdout.write("\n");
+  }
+
+  const [first = started] = times;
+  const seconds = ((times.at(-1) ?? first) - first) / 1000;
+  return [
+    `${times.length} ${times.length === 1 ? "token" : "tokens"}`,
+    last && `first after ${Math.round(first - started)} ms`,
+    seconds > 0 && `then ${((times.length - 1) / seconds).toFixed(1)} tokens/s`,
+    last?.finishReason && `ended by ${last.finishReason}`,
+    last?.seed !== undefined && `seed ${last.seed}`,
+  ]
+    .filter(Boolean)
+    .join(", ");
+}

@@ -1,0 +1,164 @@
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, dirname, join, resolve, sep } from "node:path";
+import { fileURLToPath } from "node:url";
+import { DEFAULT_QUANTIZATION } from "../lib/checkpoint/weight-types.ts";
+import { load } from "../lib/index.ts";
+import { resolveSource } from "../lib/sources/resolve.ts";
+import { type Arguments, type Command, usageError } from "./command.ts";
+import { FETCH_FLAGS, hubOptions, MODEL_FLAG, QUANTIZATIONS, SOURCE_HELP, sourceOf } from "./model-flags.ts";
+import { StagedGguf } from "./staged-gguf.ts";
+import { megabytes } from "./terminal.ts";
+
+const PACKAGE = dirname(fileURLToPath(import.meta.url));
+/** Lists what the command wrote, so that a later run replaces those files and touches no others. */
+const RECORD = ".nextword-site.json";
+const DEFAULT_MAX_MEGABYTES = 100;
+const MAX_PIECES = 9999;
+
+export const site: Command = {
+  usage: "DIR [options]",
+  summary: `Write a static site with the page, the embed script and a model.
+
+It works offline and under any sub-path. Run the command again to update it.
+${SOURCE_HELP}`,
+  maxPositionals: 1,
+  flags: {
+    model: MODEL_FLAG,
+    type: {
+      value: "TYPE",
+      short: "t",
+      help: `For a checkpoint: ${QUANTIZATIONS.join(", ")} (default: ${DEFAULT_QUANTIZATION})`,
+    },
+    "max-file-size": {
+      value: "MB",
+      help: `Cut a larger model into pieces (default: ${DEFAULT_MAX_MEGABYTES})`,
+    },
+    autoload: { help: "Download the model when the page opens, without asking" },
+    ...FETCH_FLAGS,
+  },
+
+  async run(args: Arguments, signal: AbortSignal): Promise<void> {
+    const [folder] = args.positionals;
+    if (!folder) throw usageError("Name the folder to write.");
+    const type = args.choice("type", QUANTIZATIONS);
+    const maxBytes = Math.floor(1e6 * (args.number("max-file-size") ?? DEFAULT_MAX_MEGABYTES));
+    if (maxBytes < 10_000) throw usageError("--max-file-size must be at least 0.01.");
+    const given = sourceOf(args.text("model"));
+    const source = resolveSource(given, hubOptions(args));
+    const copies = packageFiles();
+    const ownFiles = [...copies.keys(), "site.json"];
+    const earlier = earlierFiles(folder, ownFiles);
+
+    mkdirSync(join(folder, "models"), { recursive: true });
+    const staged = new StagedGguf(join(folder, "models"), maxBytes);
+    try {
+      await staged.fill(source, type, args, signal);
+      const files = modelFileNames(staged, given);
+      const name = await placeModel(staged, files, folder, earlier, signal);
+      const model = { name, url: files[0], bytes: staged.bytes };
+      // The record comes first, so that a run that is cut short can be repeated.
+      writeJson(join(folder, RECORD), {
+        version: 1,
+        files: [...new Set([...earlier, ...ownFiles, ...files])],
+      });
+      for (const [file, from] of copies) {
+        mkdirSync(dirname(join(folder, file)), { recursive: true });
+        copyFileSync(from, join(folder, file));
+      }
+      writeJson(join(folder, "site.json"), { version: 1, model, autoload: args.has("autoload") });
+      writeFileSync(join(folder, ".nojekyll"), "");
+      removeStale(folder, earlier, [...ownFiles, ...files]);
+      if (!args.has("quiet"))
+        console.error(`Wrote ${folder}, with ${name} (${megabytes(staged.bytes)}) at ${model.url}`);
+    } finally {
+      staged.discard();
+    }
+  },
+};
+
+/** Maps paths in the site to the package's files. */
+function packageFiles(): Map<string, string> {
+  const app = join(PACKAGE, "app");
+  const page = readdirSync(app, { recursive: true, encoding: "utf8" }).filter((file) =>
+    statSync(join(app, file)).isFile(),
+  );
+  const library = readdirSync(PACKAGE).filter((file) =>
+    /^(index|elements|worker|converter|core)\b.*\.(js|wasm)$/.test(file),
+  );
+  return new Map([
+    ...page.map((file) => [file.replaceAll(sep, "/"), join(app, file)] as const),
+    ...library.map((file) => [`nextword/${file}`, join(PACKAGE, file)] as const),
+  ]);
+}
+
+/** What an earlier run wrote. Throws if this run would overwrite anything else. */
+function earlierFiles(folder: string, planned: readonly string[]): string[] {
+  const path = join(folder, RECORD);
+  const record = existsSync(path) ? JSON.parse(readFileSync(path, "utf8")) : { version: 1, files: [] };
+  if (record.version !== 1 || !Array.isArray(record.files))
+    throw usageError(`${path} is of an unknown version.`);
+  const foreign = planned.find((file) => existsSync(join(folder, file)) && !record.files.includes(file));
+  if (foreign)
+    throw usageError(`${join(folder, foreign)} would be overwritten. Move it, or choose another folder.`);
+  return record.files;
+}
+
+/** Moves the model into place, and keeps it only if it loads. Resolves to its name. */
+async function placeModel(
+  staged: StagedGguf,
+  files: readonly string[],
+  folder: string,
+  earlier: readonly string[],
+  signal: AbortSignal,
+): Promise<string> {
+  const paths = files.map((file) => resolve(folder, file));
+  try {
+    for (const [index, path] of staged.parts.flat().entries()) renameSync(path, paths[index] as string);
+    const model = await load(paths[0] as string, { threads: 1, signal });
+    model.dispose();
+    return model.info.name;
+  } catch (error) {
+    for (const file of files) if (!earlier.includes(file)) rmSync(join(folder, file), { force: true });
+    throw error;
+  }
+}
+
+/** Visitors cache a model by its URL, so the name changes with the content. */
+function modelFileNames({ parts, hash }: StagedGguf, source: string): string[] {
+  const name =
+    basename(source)
+      .replace(/(\.gguf|[@?]).*/, "")
+      .replace(/^\.+|[^\w.-]/g, "") || "model";
+  const stem = `models/${name}-${hash.digest("hex").slice(0, 10)}`;
+  const pieces = parts.flat();
+  if (pieces.length === 1) return [`${stem}.gguf`];
+  if (pieces.length > MAX_PIECES) throw usageError("--max-file-size is too small for this model.");
+  if (parts.length === 1) return pieces.map((_, index) => `${stem}.gguf.part${index + 1}of${pieces.length}`);
+  if (pieces.length > parts.length) {
+    throw usageError("A part of this split model is larger than --max-file-size. Merge the parts first.");
+  }
+  const padded = (count: number): string => String(count).padStart(5, "0");
+  return parts.map((_, index) => `${stem}-${padded(index + 1)}-of-${padded(parts.length)}.gguf`);
+}
+
+function removeStale(folder: string, earlier: readonly string[], current: readonly string[]): void {
+  for (const file of earlier) {
+    const path = resolve(folder, file);
+    if (!current.includes(file) && path.startsWith(resolve(folder) + sep)) rmSync(path, { force: true });
+  }
+  writeJson(join(folder, RECORD), { version: 1, files: [...new Set(current)] });
+}
+
+function writeJson(path: string, value: object): void {
+  writeFileSync(path, `${JSON.stringify(value, undefined, 2)}\n`);
+}

@@ -1,0 +1,94 @@
+import { createHash, randomUUID } from "node:crypto";
+import { closeSync, fsyncSync, openSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { builds, converterUrl } from "../lib/assets.ts";
+import type { ConversionType } from "../lib/checkpoint/convert.ts";
+import type { ResolvedSource } from "../lib/sources/resolve.ts";
+import { type ModelSink, type StreamOptions, streamModel } from "../lib/sources/stream-model.ts";
+import { startCore } from "../lib/worker/core.ts";
+import type { Arguments } from "./command.ts";
+import { hubOptions } from "./model-flags.ts";
+import { withProgress } from "./terminal.ts";
+
+/** The output is the copy that the user wants, so the cache gets none. */
+export function streamOptions(args: Arguments, signal: AbortSignal): StreamOptions {
+  return { ...hubOptions(args), converterUrl: converterUrl(), cache: false, signal };
+}
+
+/** A model in temporary files, for the caller to rename once it is whole. Call discard() in any case. */
+export class StagedGguf implements ModelSink {
+  /** The paths of each GGUF file's pieces. */
+  parts: string[][] = [];
+  bytes = 0;
+  hash = createHash("sha256");
+  readonly #folder: string;
+  readonly #maxPieceBytes: number;
+  #file: number | undefined;
+  #room = 0;
+
+  constructor(folder: string, maxPieceBytes = Number.POSITIVE_INFINITY) {
+    this.#folder = folder;
+    this.#maxPieceBytes = maxPieceBytes;
+  }
+
+  async fill(
+    source: ResolvedSource,
+    type: ConversionType | undefined,
+    args: Arguments,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const { quantize } = await startCore({ builds: builds(), threads: 1 });
+    const options = { ...streamOptions(args, signal), quantize: type };
+    await withProgress(args.has("quiet"), (onProgress) =>
+      streamModel(source, { ...options, onProgress }, quantize, this),
+    );
+  }
+
+  begin(): void {
+    this.discard();
+    this.parts = [[]];
+    this.bytes = 0;
+    this.hash = createHash("sha256");
+    this.#startPiece();
+  }
+
+  write(chunk: Uint8Array): void {
+    this.hash.update(chunk);
+    this.bytes += chunk.length;
+    for (let rest = chunk; rest.length > 0; ) {
+      if (this.#room === 0) this.#startPiece();
+      const fitting = rest.subarray(0, this.#room);
+      writeFileSync(this.#file as number, fitting);
+      this.#room -= fitting.length;
+      rest = rest.subarray(fitting.length);
+    }
+  }
+
+  endPart(): void {
+    this.parts.push([]);
+    this.#startPiece();
+  }
+
+  finish(): void {
+    if (this.#file !== undefined) fsyncSync(this.#file);
+    this.#close();
+  }
+
+  discard(): void {
+    this.#close();
+    for (const path of this.parts.flat()) rmSync(path, { force: true });
+  }
+
+  #startPiece(): void {
+    this.finish();
+    const path = join(this.#folder, `.nextword-${randomUUID()}.tmp`);
+    this.#file = openSync(path, "wx");
+    this.parts.at(-1)?.push(path);
+    this.#room = this.#maxPieceBytes;
+  }
+
+  #close(): void {
+    if (this.#file !== undefined) closeSync(this.#file);
+    this.#file = undefined;
+  }
+}

@@ -1,0 +1,64 @@
+import { createHash } from "node:crypto";
+import { access, constants, mkdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { cacheFolder } from "../lib/cache/disk-storage.ts";
+import { decodeText, type Study } from "../study/index.ts";
+import { usageError } from "./command.ts";
+
+/** Where a study is saved after each batch: in the user's file, or else in the cache until it is finished. */
+export class StudyFile {
+  readonly #path: string;
+  readonly #temporary: boolean;
+
+  /** `identity` holds everything that decides the study's results. */
+  constructor(output: string | undefined, identity: unknown) {
+    const digest = createHash("sha256").update(JSON.stringify(identity)).digest("hex");
+    this.#path = output ?? join(cacheFolder(), "studies", `${digest}.json`);
+    this.#temporary = output === undefined;
+  }
+
+  /** Undefined when nothing has been saved. */
+  async read(): Promise<unknown> {
+    try {
+      const text = decodeText(await readFile(this.#path));
+      return text === "" ? undefined : JSON.parse(text);
+    } catch (error) {
+      if (this.#temporary || (error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
+      throw usageError(`${this.#path} exists, and is not a saved study. Name another file, or delete it.`);
+    }
+  }
+
+  async write(study: Study): Promise<void> {
+    try {
+      if (this.#temporary) await mkdir(dirname(this.#path), { recursive: true });
+      await writeWhole(this.#path, `${JSON.stringify(study)}\n`);
+    } catch (error) {
+      // Without a cache the study still runs. It only cannot be resumed.
+      if (!this.#temporary) throw error;
+    }
+  }
+
+  async finish(): Promise<void> {
+    if (this.#temporary) await rm(this.#path).catch(() => undefined);
+  }
+}
+
+/** An interruption leaves the old file or the new one, never a part. */
+export async function writeWhole(path: string, text: string): Promise<void> {
+  const draft = `${path}.${process.pid}.part`;
+  try {
+    await writeFile(draft, text);
+    await rename(draft, path);
+  } finally {
+    await rm(draft, { force: true });
+  }
+}
+
+export async function checkWritable(path: string): Promise<void> {
+  const existing = await stat(path).catch(() => undefined);
+  if (path === "" || existing?.isFile() === false)
+    throw usageError(`Cannot write "${path}": it is not a file.`);
+  await access(`${dirname(path)}/`, constants.W_OK).catch(() => {
+    throw usageError(`Cannot write ${path}: its folder is missing or read-only.`);
+  });
+}

@@ -1,0 +1,20 @@
+import { NextwordError } from "nextword";
+
+export function invalid(message: string): NextwordError {
+  return new NextwordError("invalid-argument", message);
+}
+
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function checkNames(options: unknown, known: readonly string[]): void {
+  if (!isObject(options)) throw invalid("The options must be an object.");
+  const unknown = Object.keys(options).find((name) => !known.includes(name));
+  if (unknown !== undefined) throw invalid(`Unknown option "${unknown}". Use ${known.join(", ")}.`);
+}
+
+export function checkWhole(name: string, value: number, least: number): void {
+  if (Number.isInteger(value) && value >= least && value < 2 ** 32) return;
+  throw invalid(`${name} must be a whole number from ${least} to 2^32 - 1, not ${value}.`);
+}
