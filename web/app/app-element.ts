@@ -1,0 +1,142 @@
+import { css, html, nothing, type TemplateResult } from "lit";
+import { cache } from "lit/directives/cache.js";
+import { button } from "../elements/views/controls.ts";
+import { modelBar, modelBarStyles } from "../elements/views/model-bar.ts";
+import { linkNotice } from "./link-notice.ts";
+import "./model-picker.ts";
+import type { ModelPicker } from "./model-picker.ts";
+import { PageElement } from "./page-element.ts";
+import { VIEWS } from "./views/index.ts";
+import type { PageView } from "./views/view.ts";
+
+const TITLE = document.title;
+
+/** The frame around the views: navigation, heading and model. */
+export class AppElement extends PageElement {
+  static override styles = [
+    PageElement.styles,
+    modelBarStyles,
+    css`
+      :host {
+        box-sizing: border-box;
+        max-width: 80rem;
+        margin: auto;
+        padding: 0 clamp(1rem, 4vw, 2.5rem);
+      }
+      header {
+        display: flex;
+        flex-wrap: wrap;
+        align-items: baseline;
+        justify-content: space-between;
+        column-gap: 1.5em;
+        padding-top: 0.7em;
+      }
+      header a {
+        padding: 0.6em 0 0.4em;
+        color: var(--muted);
+        text-decoration: none;
+      }
+      header .brand {
+        font: 700 1.2em var(--text-font);
+        color: var(--text);
+      }
+      .brand span {
+        color: var(--highlight);
+      }
+      nav {
+        display: flex;
+        flex-wrap: wrap;
+        column-gap: clamp(1em, 2.5vw, 2em);
+      }
+      nav a:hover,
+      nav [aria-current] {
+        color: var(--text);
+      }
+      nav [aria-current] {
+        box-shadow: 0 2px 0 var(--highlight);
+      }
+      h1 {
+        margin-top: 0.75em;
+        font: 400 clamp(1.9em, 4vw, 2.7em) / 1.12 var(--text-font);
+        letter-spacing: -0.015em;
+      }
+      .lede {
+        max-width: 60em;
+        margin-top: 0.4em;
+        color: var(--muted);
+        font-size: clamp(1.05em, 2vw, 1.2em);
+      }
+      .model-bar .quiet {
+        padding-inline: 0;
+      }
+      .model-bar .row {
+        column-gap: 1.25em;
+      }
+      .model-bar {
+        margin-block: 1.4em;
+        padding-block: 0.55em;
+        border-block: 1px solid var(--line);
+      }
+      .notice,
+      main > .error {
+        margin-bottom: 1.4em;
+      }
+      .notice {
+        display: flex;
+        flex-wrap: wrap;
+        align-items: center;
+        justify-content: space-between;
+        gap: 0 1em;
+      }
+      .notice p {
+        flex: 1 1 20em;
+      }
+      footer {
+        margin-top: 3em;
+        padding-block: 1.25em 2.5em;
+        border-top: 1px solid var(--line);
+      }
+    `,
+  ];
+
+  protected override render(): TemplateResult {
+    const { page } = this;
+    const current = this.#view;
+    return html`<header>
+        <a class="brand" href="#">Next<span>word</span></a>
+        <nav aria-label="Views">
+          ${VIEWS.map((view) => html`<a href="#${view.path}" aria-current=${view === current ? "page" : nothing}>${view.label}</a>`)}
+        </nav>
+      </header>
+      <main>
+        <h1>${current.title}</h1>
+        <p class="lede reading">${current.lede}</p>
+        ${modelBar(page.models, this.#modelActions())}
+        ${linkNotice(page)}
+        ${cache(current.render(page))}
+        <nextword-model-picker .page=${page}></nextword-model-picker>
+      </main>
+      <footer class="hint">
+        Everything runs on this device, and nothing you type is sent anywhere.
+        These figures also work <a href="article.html">inside an article</a>.
+      </footer>`;
+  }
+
+  protected override updated(): void {
+    document.title = this.#view === VIEWS[0] ? TITLE : `${this.#view.label} · ${TITLE}`;
+  }
+
+  get #view(): PageView {
+    return VIEWS.find(({ path }) => path === this.page.route[0]) ?? VIEWS[0];
+  }
+
+  #modelActions(): TemplateResult {
+    const { models } = this.page;
+    const openPicker = (): unknown =>
+      this.renderRoot.querySelector<ModelPicker>("nextword-model-picker")?.open();
+    return html`${models.offered?.error ? button("Dismiss", () => models.withdraw(), true, "quiet") : nothing}
+      ${button("Choose a model", openPicker, true, "quiet")}`;
+  }
+}
+
+customElements.define("nextword-app", AppElement);

@@ -1,0 +1,13 @@
+import type { TemplateResult } from "lit";
+import type { Page } from "../state/page.ts";
+
+/** One entry of the page's navigation. Its elements are kept while another view is shown. */
+export interface PageView {
+  /** Its place in the address, after the "#". */
+  path: string;
+  label: string;
+  title: string;
+  lede: string;
+  /** The page's current model is `page.models.model`. */
+  render(page: Page): TemplateResult;
+}

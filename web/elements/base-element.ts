@@ -1,0 +1,170 @@
+import {
+  type CSSResultGroup,
+  css,
+  html,
+  LitElement,
+  nothing,
+  type PropertyDeclarations,
+  type PropertyValues,
+  type TemplateResult,
+} from "lit";
+import type { Context, Experiment } from "./state/experiment.ts";
+import { ModelChoice } from "./state/model-choice.ts";
+import { modelOffer, type Table, tableOffer } from "./state/offers.ts";
+import { DEFAULTS, parseSetting, SETTING_KEYS, type SettingKey, settingName } from "./state/settings.ts";
+import { Setup } from "./state/setup.ts";
+import { toError } from "./state/store.ts";
+import { baseStyles } from "./styles/base.ts";
+import { errorNote } from "./views/controls.ts";
+import { modelBar, modelBarStyles } from "./views/model-bar.ts";
+import { Watch } from "./watch.ts";
+
+type ExperimentClass<T extends Experiment = Experiment> = new (context: Context) => T;
+
+/** What every element does: reads its attributes, holds a model, emits events and cleans up. */
+export abstract class BaseElement extends LitElement {
+  static override properties: PropertyDeclarations = {
+    model: {},
+    modelBytes: { type: Number, attribute: "model-bytes" },
+    table: {},
+    autoload: { type: Boolean },
+    context: { attribute: false },
+    ...Object.fromEntries(SETTING_KEYS.map((key) => [key, { attribute: settingName(key) }])),
+  };
+
+  static override styles: CSSResultGroup = [
+    baseStyles,
+    modelBarStyles,
+    css`
+      :host {
+        container-type: inline-size;
+      }
+      .model-bar {
+        padding-bottom: 0.8em;
+        border-bottom: 1px solid var(--line);
+      }
+    `,
+  ];
+
+  declare model?: string | null;
+  declare modelBytes?: number;
+  declare table?: Table | string | null;
+  declare autoload?: boolean;
+  /** @internal The page's own model and settings, in place of those from the attributes. */
+  declare context?: Context;
+
+  readonly #setup = new Setup();
+  #models?: ModelChoice;
+  /** What is wrong with each attribute that is. */
+  readonly #problems = new Map<string, Error>();
+  #experiments = new Map<ExperimentClass, Experiment>();
+  #unused = new Map<ExperimentClass, Experiment>();
+  readonly #announced = new WeakSet<object>();
+
+  constructor() {
+    super();
+    new Watch(this, () => [this.#active?.models, this.#active?.setup]);
+    this.#announced.add(this.#setup.settings);
+  }
+
+  protected abstract renderView(context: Context): TemplateResult;
+
+  /** The running experiment of this kind. It stops once a rendering no longer asks for it. */
+  protected use<T extends Experiment>(kind: ExperimentClass<T>, context: Context): T {
+    let experiment = this.#experiments.get(kind) ?? this.#unused.get(kind);
+    this.#unused.delete(kind);
+    if (!experiment) {
+      experiment = new kind(context).start();
+      experiment.subscribe(() => this.requestUpdate());
+    }
+    this.#experiments.set(kind, experiment);
+    return experiment as T;
+  }
+
+  protected emit(name: string, detail: unknown): void {
+    this.dispatchEvent(new CustomEvent(`nextword-${name}`, { detail, bubbles: true, composed: true }));
+  }
+
+  override disconnectedCallback(): void {
+    super.disconnectedCallback();
+    this.#release();
+  }
+
+  protected override willUpdate(changed: PropertyValues): void {
+    for (const key of SETTING_KEYS) if (changed.has(key)) this.#readSetting(key);
+    if (["model", "table", "context"].some((key) => changed.has(key))) this.#release();
+    if (!this.isConnected || this.context) return;
+    const fresh = !this.#models;
+    if (fresh) this.#check("model", () => this.#acquire());
+    if (this.autoload && (fresh || changed.has("autoload"))) void this.#models?.offered?.load();
+  }
+
+  protected override render(): TemplateResult {
+    const context = this.isConnected ? this.#active : undefined;
+    this.#unused = this.#experiments;
+    this.#experiments = new Map();
+    const view = context ? this.renderView(context) : nothing;
+    for (const experiment of this.#unused.values()) experiment.stop();
+    // An author's own table needs no introduction.
+    const bar = this.#models && (this.model || !this.table || this.#models.current.error);
+    return html`<div class="stack">
+      ${bar && context ? modelBar(context.models) : nothing} ${this.#errors().map(errorNote)} ${view}
+    </div>`;
+  }
+
+  protected override updated(): void {
+    const { models, setup } = this.#active ?? {};
+    const { model, current, offered } = models ?? {};
+    if (model && this.#isNews(model)) {
+      const { fingerprint } = model.info;
+      this.emit("load", { name: current?.name, fingerprint, table: current?.isTable });
+    }
+    for (const error of [current?.error, offered?.error, ...this.#errors()]) {
+      if (error && this.#isNews(error)) this.emit("error", { error });
+    }
+    if (setup && this.#isNews(setup.settings)) this.emit("change", { ...setup.settings });
+  }
+
+  get #active(): Context | undefined {
+    return this.context ?? (this.#models && { models: this.#models, setup: this.#setup });
+  }
+
+  #errors(): Error[] {
+    const failures = [...this.#experiments.values()].flatMap(({ error }) => error ?? []);
+    return [...this.#problems.values(), ...failures.slice(0, 1)];
+  }
+
+  #isNews(subject: object): boolean {
+    return !this.#announced.has(subject) && Boolean(this.#announced.add(subject));
+  }
+
+  #check(attribute: string, read: () => void): void {
+    try {
+      read();
+      this.#problems.delete(attribute);
+    } catch (thrown) {
+      this.#problems.set(attribute, toError(thrown));
+    }
+  }
+
+  #readSetting(key: SettingKey): void {
+    const value: unknown = Reflect.get(this, key) ?? DEFAULTS[key];
+    this.#check(key, () => this.#setup.change(parseSetting(key, String(value))));
+    // The author's changes are not echoed back as events.
+    this.#announced.add(this.#setup.settings);
+  }
+
+  #acquire(): void {
+    this.#models = new ModelChoice(tableOffer(this.table));
+    if (!this.model) return;
+    const offered = this.#models.offer({ ...modelOffer(this.model), bytes: this.modelBytes });
+    if (!this.autoload && !offered.model) void offered.measure();
+  }
+
+  #release(): void {
+    for (const experiment of this.#experiments.values()) experiment.stop();
+    this.#experiments.clear();
+    this.#models?.dispose();
+    this.#models = undefined;
+  }
+}

@@ -1,0 +1,149 @@
+import { css, html, nothing, type TemplateResult } from "lit";
+import { BaseElement } from "./base-element.ts";
+import { BeamTree } from "./state/beam-tree.ts";
+import { Comparison } from "./state/comparison.ts";
+import type { Context } from "./state/experiment.ts";
+import { OwnText } from "./state/own-text.ts";
+import { Run } from "./state/run.ts";
+import type { Settings } from "./state/settings.ts";
+import { viewStyles } from "./styles/views.ts";
+import { beamsView } from "./views/beams.ts";
+import { compareView } from "./views/compare.ts";
+import { errorNote, inputValue, moreOptions } from "./views/controls.ts";
+import { shareView } from "./views/share.ts";
+import { stagesView } from "./views/stages.ts";
+import { revealCursor, textView } from "./views/text.ts";
+import { Watch } from "./watch.ts";
+
+const TABS: [Settings["view"], string][] = [
+  ["steps", "Step by step"],
+  ["compare", "Compare"],
+  ["beams", "Beams"],
+];
+
+/** `<nextword-explorer>`: a prompt, and every view of it. */
+export class ExplorerElement extends BaseElement {
+  static override properties = { run: { attribute: false }, message: { state: true } };
+
+  static override styles = [
+    BaseElement.styles,
+    viewStyles,
+    css`
+      .top {
+        display: flex;
+        flex-wrap: wrap;
+        align-items: start;
+        gap: 0.75em 2.25em;
+      }
+      .top + .sheet {
+        margin-top: -0.7em;
+      }
+      .prompt {
+        display: flex;
+        flex: 1 1 20em;
+        align-items: baseline;
+        gap: 0.9em;
+      }
+      .prompt textarea {
+        field-sizing: content;
+        min-width: 0;
+        max-height: 9em;
+        font: 1.1em / 1.4 var(--text-font);
+        resize: none;
+      }
+      .tabs {
+        display: flex;
+        flex: 0 1 22em;
+        padding: 3px;
+        border-radius: var(--radius);
+        background: var(--surface);
+      }
+      .tabs button {
+        flex: auto;
+        min-height: 2.25em;
+        padding-inline: 0.6em;
+        border-color: transparent;
+        background: none;
+        color: var(--muted);
+        white-space: nowrap;
+      }
+      .tabs [aria-pressed="true"] {
+        border-color: var(--line);
+        background: var(--background);
+        color: var(--text);
+        font-weight: 600;
+      }
+      .foot {
+        display: grid;
+        gap: 0.5em;
+      }
+      .share {
+        gap: 0 0.25em;
+        margin-inline: -0.6em;
+        font-size: 0.93em;
+      }
+      @container (width >= 46em) {
+        .foot > * {
+          grid-area: 1 / 1;
+        }
+        .share {
+          place-self: start end;
+          margin-top: -0.5em;
+        }
+        .share [role="status"] {
+          order: -1;
+        }
+      }
+    `,
+  ];
+
+  /** @internal The page's run, which outlives this element. */
+  declare run?: Run;
+  declare private message?: string;
+  /** What decides where the selected token stands. The reader may scroll away until that changes. */
+  #place = "";
+  #revealed = "";
+
+  constructor() {
+    super();
+    new Watch(this, () => [this.run]);
+  }
+
+  protected renderView(context: Context): TemplateResult {
+    const { setup } = context;
+    const { prompt, view } = setup.settings;
+    const run = this.run ?? this.use(Run, context);
+    this.#place = `${view} ${run.cursor} ${prompt}`;
+    run.onToken = ({ id, text, logprob, rank }) => this.emit("token", { id, text, logprob, rank });
+    return html`<div class="top">
+        <label class="prompt"><span class="hint">Prompt</span>
+          <textarea rows="1" spellcheck="false" placeholder="The start of a text" .value=${prompt}
+            @input=${(event: Event) => setup.change({ prompt: inputValue(event) })}></textarea>
+        </label>
+        <div class="tabs" role="group" aria-label="View">
+          ${TABS.map(([id, label]) => html`<button type="button" aria-pressed=${id === view} @click=${() => setup.change({ view: id })}>${label}</button>`)}
+        </div>
+      </div>
+      ${view === "steps" ? html`${errorNote(this.run?.error)}${textView(run)}${stagesView(run, true)}` : nothing}
+      ${view === "compare" ? compareView(this.use(Comparison, context), this.use(OwnText, context)) : nothing}
+      ${view === "beams" ? beamsView(this.use(BeamTree, context)) : nothing}
+      <div class="foot">
+        ${view === "beams" ? nothing : moreOptions(setup, view)}
+        <div class="row share">
+          <slot name="share"></slot>
+          ${view === "steps" ? shareView(run, this.message ?? "", (message) => this.#say(message)) : nothing}
+        </div>
+      </div>`;
+  }
+
+  protected override updated(): void {
+    super.updated();
+    if (this.#place !== this.#revealed) revealCursor(this.renderRoot);
+    this.#revealed = this.#place;
+  }
+
+  #say(message: string): void {
+    this.message = message;
+    if (message) setTimeout(() => this.#say(""), 3000);
+  }
+}

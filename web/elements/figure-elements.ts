@@ -1,0 +1,41 @@
+import { html, type TemplateResult } from "lit";
+import { BaseElement } from "./base-element.ts";
+import { BeamTree } from "./state/beam-tree.ts";
+import { Comparison } from "./state/comparison.ts";
+import type { Context } from "./state/experiment.ts";
+import { OwnText } from "./state/own-text.ts";
+import { Run } from "./state/run.ts";
+import { viewStyles } from "./styles/views.ts";
+import { beamsView } from "./views/beams.ts";
+import { compareView } from "./views/compare.ts";
+import { moreOptions } from "./views/controls.ts";
+import { stagesView } from "./views/stages.ts";
+import { promptView } from "./views/text.ts";
+
+/** One view by itself, on a prompt that the author sets. */
+abstract class FigureElement extends BaseElement {
+  static override styles = [BaseElement.styles, viewStyles];
+}
+
+/** `<nextword-stages>`: how the token after the prompt gets chosen. */
+export class StagesElement extends FigureElement {
+  protected renderView(context: Context): TemplateResult {
+    return html`<p class="passage">${promptView(context.setup.settings.prompt)} …</p>
+      ${stagesView(this.use(Run, context), false)} ${moreOptions(context.setup, "stages")}`;
+  }
+}
+
+/** `<nextword-compare>`: greedy decoding, sampling and beam search side by side. */
+export class CompareElement extends FigureElement {
+  protected renderView(context: Context): TemplateResult {
+    return html`${compareView(this.use(Comparison, context), this.use(OwnText, context))}
+      ${moreOptions(context.setup, "compare")}`;
+  }
+}
+
+/** `<nextword-beams>`: the tree of a beam search. */
+export class BeamsElement extends FigureElement {
+  protected renderView(context: Context): TemplateResult {
+    return beamsView(this.use(BeamTree, context));
+  }
+}

@@ -1,0 +1,16 @@
+import { CompleteElement } from "./complete/complete-element.ts";
+import { ExplorerElement } from "./explorer-element.ts";
+import { BeamsElement, CompareElement, StagesElement } from "./figure-elements.ts";
+
+const ELEMENTS = {
+  "nextword-explorer": ExplorerElement,
+  "nextword-stages": StagesElement,
+  "nextword-compare": CompareElement,
+  "nextword-beams": BeamsElement,
+  "nextword-complete": CompleteElement,
+};
+
+// A page may include the script twice.
+for (const [name, element] of Object.entries(ELEMENTS)) {
+  if (!customElements.get(name)) customElements.define(name, element);
+}

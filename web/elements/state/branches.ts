@@ -1,0 +1,25 @@
+import type { Step } from "nextword";
+
+export type Path = readonly Step[];
+
+/** How many tokens two texts share at their start. */
+export function commonLength(a: readonly { id: number }[], b: readonly { id: number }[]): number {
+  const differs = a.findIndex((token, index) => token.id !== b[index]?.id);
+  return differs < 0 ? a.length : differs;
+}
+
+function startsWith(path: Path, start: Path): boolean {
+  return commonLength(start, path) === start.length;
+}
+
+/** The branches after leaving `left` for `current`, newest first. None is the start of another. */
+export function setAside(branches: readonly Path[], left: Path, current: Path): Path[] {
+  const kept: Path[] = [];
+  const all = [left, ...branches];
+  for (const path of all) {
+    const covered = [current, ...kept].some((other) => startsWith(other, path));
+    const outgrown = all.some((other) => other.length > path.length && startsWith(other, path));
+    if (!covered && !outgrown) kept.push(path);
+  }
+  return kept;
+}

@@ -1,0 +1,78 @@
+import type { Generating, Model, Step } from "nextword";
+import { Experiment, pause, SETTLE_MS } from "./experiment.ts";
+import { laterSeed, penaltyOptions, samplingOptions } from "./settings.ts";
+
+export const REPEATS = 8;
+
+/** One continuation of the prompt, which grows until it is done. */
+export interface Text {
+  steps: readonly Step[];
+  done: boolean;
+  seed?: number;
+}
+
+function empty(): Text {
+  return { steps: [], done: false };
+}
+
+/** Greedy decoding, sampling and beam search on one prompt. They share the model's passes. */
+export class Comparison extends Experiment {
+  greedy = empty();
+  sampled = empty();
+  beam = empty();
+  /** More samples, each with its own seed. */
+  repeats: Text[] = [];
+  #rounds = 0;
+
+  repeat(): Promise<void> {
+    const first = 1 + REPEATS * this.#rounds++;
+    const texts = Array.from({ length: REPEATS }, (_, index) => ({
+      ...empty(),
+      seed: laterSeed(this.settings.seed, first + index),
+    }));
+    this.repeats = texts;
+    this.notify();
+    return this.attempt(async (model, signal) => {
+      const options = { ...samplingOptions(this.settings), signal };
+      await Promise.all(texts.map((text) => this.#write(model, text, { ...options, seed: text.seed })));
+    });
+  }
+
+  protected inputs(): unknown {
+    const { prompt, maxTokens, beams } = this.settings;
+    return [prompt, maxTokens, beams, samplingOptions(this.settings)];
+  }
+
+  protected restart(): void {
+    this.greedy = empty();
+    this.sampled = empty();
+    this.beam = empty();
+    this.repeats = [];
+    this.#rounds = 0;
+    void this.attempt(async (model, signal) => {
+      await pause(SETTLE_MS, signal);
+      await Promise.all([
+        this.#write(model, this.greedy, { ...penaltyOptions(this.settings), temperature: 0, signal }),
+        this.#write(model, this.sampled, { ...samplingOptions(this.settings), signal }),
+        this.#search(model, this.beam, signal),
+      ]);
+    });
+  }
+
+  async #write(model: Model, text: Text, options: Generating): Promise<void> {
+    const { prompt, maxTokens } = this.settings;
+    for await (const step of model.stream(prompt, { ...options, maxTokens })) {
+      text.steps = [...text.steps, step];
+      this.notify();
+    }
+    text.done = true;
+  }
+
+  async #search(model: Model, text: Text, signal: AbortSignal): Promise<void> {
+    const { prompt, maxTokens, beams } = this.settings;
+    const options = { ...penaltyOptions(this.settings), numBeams: beams, maxTokens, signal };
+    const [best] = await model.beamSearch(prompt, options);
+    text.steps = best?.steps ?? [];
+    text.done = true;
+  }
+}

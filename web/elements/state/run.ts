@@ -1,0 +1,227 @@
+import type { Session, Step, Trace } from "nextword";
+import { commonLength, type Path, setAside } from "./branches.ts";
+import { Experiment, pace, pause } from "./experiment.ts";
+import { laterSeed, randomSeed, type Settings, samplingOptions } from "./settings.ts";
+
+export const DRAWS = 1000;
+const CANDIDATES = 64;
+const TOKEN_MS = 110;
+
+/** One text, written a token at a time, and the sampler's trace at one place in it. */
+export class Run extends Experiment {
+  steps: Path = [];
+  /** The place whose choice is shown: an index into `steps`, or their length for the next token. */
+  cursor = 0;
+  branches: Path[] = [];
+  trace?: Trace;
+  /** Where the reader has put the marker, in place of the seed's number. */
+  draw?: number;
+  /** How often each token came up in DRAWS draws. */
+  counts?: Map<number, number>;
+  onToken?: (step: Step) => void;
+
+  #session?: Session;
+  #promptLength = 0;
+  #queue = Promise.resolve();
+  #waiting?: AbortSignal;
+  #inspected?: Settings;
+  #playing?: symbol;
+  #tallies = 0;
+
+  get playing(): boolean {
+    return this.#playing !== undefined;
+  }
+
+  /** Whether the model is still reading the prompt. Meanwhile `trace` is that of the last prompt. */
+  get reading(): boolean {
+    return !this.#session;
+  }
+
+  /** The last place for the cursor: after the text, or on its last token if nothing can follow that. */
+  get lastPlace(): number {
+    const last = this.steps.at(-1);
+    const eosIds = this.context.models.model?.info.eosIds ?? [];
+    const closed = last && (eosIds.includes(last.id) || last.finishReason === "context-full");
+    return this.steps.length - (closed ? 1 : 0);
+  }
+
+  /** Whether the text ends at the cursor, and the sampler would only end it again. */
+  get ended(): boolean {
+    const step = this.steps[this.cursor];
+    return step !== undefined && this.cursor === this.lastPlace && step.id === this.trace?.chosen.id;
+  }
+
+  async play(): Promise<void> {
+    const turn = Symbol();
+    this.#playing = turn;
+    this.notify();
+    const going = (): boolean => this.#playing === turn && !this.ended && !this.error;
+    await this.attempt(async (_, signal) => {
+      for (let count = 0; count < this.settings.maxTokens && going(); count++) {
+        await Promise.all([this.#advance(), pause(pace(TOKEN_MS), signal)]);
+      }
+    });
+    if (this.#playing === turn) this.pause();
+  }
+
+  pause(): void {
+    this.#playing = undefined;
+    this.notify();
+  }
+
+  /** Takes the sampler's choice, or else `token`. A change of course sets the old text aside. */
+  step(token?: number): Promise<void> {
+    this.pause();
+    return this.#advance(token);
+  }
+
+  back(): Promise<void> {
+    return this.#move(() => {
+      this.steps = this.steps.slice(0, -1);
+      return this.steps.length;
+    });
+  }
+
+  select(cursor: number): Promise<void> {
+    return this.#move(() => cursor);
+  }
+
+  switchTo(path: Path): Promise<void> {
+    return this.#move(() => {
+      this.#follow(path);
+      return path.length;
+    });
+  }
+
+  startOver(): Promise<void> {
+    this.context.setup.change({ seed: randomSeed() });
+    return this.switchTo([]);
+  }
+
+  /** Rebuilds a text from its token ids. */
+  replay(ids: readonly number[], cursor: number): Promise<void> {
+    return this.#enqueue(async (session, signal) => {
+      const { model } = this.context.models;
+      if (!model || ids.length === 0) return;
+      const { steps } = await model.score(this.settings.prompt, ids, { signal });
+      signal.throwIfAborted();
+      this.#follow(steps);
+      await this.#show(session, signal, cursor);
+    });
+  }
+
+  moveMarker(draw: number): void {
+    this.draw = draw;
+    this.#refresh();
+  }
+
+  /** Draws many times at this place, with other random numbers on each call. */
+  tally(): Promise<void> {
+    this.pause();
+    return this.#enqueue(async (session, signal) => {
+      const seed = laterSeed(this.settings.seed, this.#tallies++);
+      const options = { ...samplingOptions(this.settings), seed, draws: DRAWS };
+      const { counts = [] } = await session.inspect(options);
+      signal.throwIfAborted();
+      this.counts = new Map(counts.map(({ id, count }) => [id, count]));
+    });
+  }
+
+  protected inputs(): unknown {
+    return this.settings.prompt;
+  }
+
+  protected restart(): void {
+    this.steps = [];
+    this.branches = [];
+    this.cursor = 0;
+    this.#playing = this.#session = this.draw = this.counts = undefined;
+    this.#queue = this.attempt(async (model, signal) => {
+      const session = await model.createSession(this.settings.prompt, { signal });
+      if (signal.aborted) return session.dispose();
+      signal.addEventListener("abort", () => session.dispose());
+      this.#session = session;
+      this.#promptLength = session.tokens.length;
+      await this.#inspect(session, signal);
+    });
+  }
+
+  protected override adjust(): void {
+    if (this.settings === this.#inspected) return;
+    this.counts = undefined;
+    this.#refresh();
+  }
+
+  /** Inspects again. While a slider moves, at most one request waits. */
+  #refresh(): void {
+    if (this.#waiting === this.signal) return;
+    this.#waiting = this.signal;
+    void this.#enqueue((session, signal) => {
+      this.#waiting = undefined;
+      return this.#inspect(session, signal);
+    });
+  }
+
+  /** Tasks run one at a time, so each finds the session at the cursor. */
+  #enqueue(task: (session: Session, signal: AbortSignal) => Promise<void>): Promise<void> {
+    const { signal } = this;
+    this.#queue = this.#queue.then(() =>
+      this.attempt(async () => {
+        if (signal.aborted || !this.#session) return;
+        this.error = undefined;
+        await task(this.#session, signal).catch((error: unknown) => {
+          if (!signal.aborted) throw error;
+        });
+      }),
+    );
+    return this.#queue;
+  }
+
+  #advance(token?: number): Promise<void> {
+    return this.#enqueue(async (session, signal) => {
+      if (this.ended && token === undefined) return;
+      const choice = token === undefined ? this.#marker() : { token };
+      const step = await session.step({ ...samplingOptions(this.settings), ...choice });
+      signal.throwIfAborted();
+      if (this.steps[this.cursor]?.id !== step.id) {
+        this.#follow([...this.steps.slice(0, this.cursor), step]);
+      }
+      this.onToken?.(step);
+      await this.#show(session, signal, this.cursor + 1);
+    });
+  }
+
+  #move(place: () => number): Promise<void> {
+    this.pause();
+    return this.#enqueue((session, signal) => this.#show(session, signal, place()));
+  }
+
+  #follow(path: Path): void {
+    this.branches = setAside(this.branches, this.steps, path);
+    this.steps = path;
+  }
+
+  async #show(session: Session, signal: AbortSignal, cursor: number): Promise<void> {
+    this.cursor = Math.min(cursor, this.lastPlace);
+    this.draw = this.counts = undefined;
+    const wanted = this.steps.slice(0, this.cursor);
+    const held = session.tokens.slice(this.#promptLength);
+    const shared = commonLength(held, wanted);
+    if (held.length > shared) await session.rewind(held.length - shared);
+    if (wanted.length > shared) await session.append(wanted.slice(shared).map(({ id }) => id));
+    await this.#inspect(session, signal);
+  }
+
+  async #inspect(session: Session, signal: AbortSignal): Promise<void> {
+    signal.throwIfAborted();
+    this.#inspected = this.settings;
+    const options = { ...samplingOptions(this.settings), ...this.#marker(), top: CANDIDATES };
+    const trace = await session.inspect(options);
+    signal.throwIfAborted();
+    this.trace = trace;
+  }
+
+  #marker(): { draw?: number } {
+    return this.draw === undefined || this.settings.temperature === 0 ? {} : { draw: this.draw };
+  }
+}

@@ -1,0 +1,124 @@
+import type { Penalties, Sampling } from "nextword";
+
+interface NumberSpec {
+  /** Its name in attributes and links. */
+  name: string;
+  label: string;
+  /** The value when none is given. For a sampler stage, it means "off". */
+  initial: number;
+  min: number;
+  max: number;
+  step: number;
+  /** The largest value accepted, where that lies beyond the slider's end. */
+  limit?: number;
+}
+
+function spec(name: string, label: string, initial: number, range: number[]): NumberSpec {
+  const [min = 0, max = 1, step = 1, limit] = range;
+  return { name, label, initial, min, max, step, limit };
+}
+
+/** Every number that a reader can set. Links depend on the names and initial values. */
+export const NUMBERS = {
+  temperature: spec("temperature", "Temperature", 1, [0, 3, 0.05, 100]),
+  topK: spec("top-k", "Top-k", 0, [0, 50, 1, 1e6]),
+  topP: spec("top-p", "Top-p", 1, [0.01, 1, 0.01]),
+  minP: spec("min-p", "Min-p", 0, [0, 1, 0.01]),
+  typicalP: spec("typical-p", "Typical-p", 1, [0.01, 1, 0.01]),
+  epsilonCutoff: spec("epsilon-cutoff", "Epsilon cutoff", 0, [0, 0.1, 0.001, 0.999]),
+  etaCutoff: spec("eta-cutoff", "Eta cutoff", 0, [0, 0.1, 0.001, 0.999]),
+  repetitionPenalty: spec("repetition-penalty", "Repetition penalty", 1, [1, 3, 0.05, 100]),
+  frequencyPenalty: spec("frequency-penalty", "Frequency penalty", 0, [0, 2, 0.05, 100]),
+  presencePenalty: spec("presence-penalty", "Presence penalty", 0, [0, 2, 0.05, 100]),
+  noRepeatNgramSize: spec("no-repeat-ngram-size", "No repeated n-gram", 0, [0, 8, 1, 100]),
+  maxTokens: spec("max-tokens", "Tokens per run", 40, [1, 200, 1, 2000]),
+  beams: spec("beams", "Beams", 3, [1, 8, 1, 16]),
+  depth: spec("depth", "Length", 6, [1, 12, 1, 32]),
+  seed: spec("seed", "Seed", 0, [0, 2 ** 32 - 1, 1]),
+};
+export type NumberKey = keyof typeof NUMBERS;
+const NUMBER_KEYS = Object.keys(NUMBERS) as NumberKey[];
+
+export const CUTS = ["topK", "topP", "minP", "typicalP", "epsilonCutoff", "etaCutoff"] as const;
+export const PENALTIES = [
+  "repetitionPenalty",
+  "frequencyPenalty",
+  "presencePenalty",
+  "noRepeatNgramSize",
+] as const;
+
+const CHOICES = {
+  order: ["temperature-first", "temperature-last"],
+  view: ["steps", "compare", "beams"],
+} as const;
+
+export interface Settings extends Record<NumberKey, number> {
+  prompt: string;
+  /** The reader's own continuation, which the comparison scores. */
+  continuation: string;
+  order: (typeof CHOICES.order)[number];
+  view: (typeof CHOICES.view)[number];
+}
+export type SettingKey = keyof Settings;
+
+export const DEFAULTS: Readonly<Settings> = {
+  prompt: "The cat sat on the",
+  continuation: "",
+  order: "temperature-first",
+  view: "steps",
+  ...(Object.fromEntries(NUMBER_KEYS.map((key) => [key, NUMBERS[key].initial])) as Record<NumberKey, number>),
+};
+export const SETTING_KEYS = Object.keys(DEFAULTS) as SettingKey[];
+
+function isNumberKey(key: SettingKey): key is NumberKey {
+  return key in NUMBERS;
+}
+
+export function settingName(key: SettingKey): string {
+  return isNumberKey(key) ? NUMBERS[key].name : key;
+}
+
+function parseNumber({ name, min, max, step, limit = max }: NumberSpec, text: string): number {
+  const value = text.trim() === "" ? Number.NaN : Number(text);
+  const whole = step === 1;
+  if (value >= min && value <= limit && (!whole || Number.isInteger(value))) return value;
+  const kind = whole ? "a whole number" : "a number";
+  throw new RangeError(`${name} must be ${kind} from ${min} to ${limit}, not "${text}".`);
+}
+
+/** Reads one setting from an attribute or a link. Throws if the text is no valid value. */
+export function parseSetting(key: SettingKey, text: string): Partial<Settings> {
+  if (isNumberKey(key)) return { [key]: parseNumber(NUMBERS[key], text) };
+  if (key === "order" || key === "view") {
+    const choices: readonly string[] = CHOICES[key];
+    if (!choices.includes(text)) {
+      throw new RangeError(`${key} must be one of ${choices.join(", ")}, not "${text}".`);
+    }
+  }
+  return { [key]: text };
+}
+
+function switchedOn(settings: Settings, keys: readonly NumberKey[]): Record<string, number> {
+  const on = keys.filter((key) => settings[key] !== DEFAULTS[key]);
+  return Object.fromEntries(on.map((key) => [key, settings[key]]));
+}
+
+export function penaltyOptions(settings: Settings): Penalties {
+  return switchedOn(settings, PENALTIES);
+}
+
+/** The library's options for these settings, without the stages that are off. */
+export function samplingOptions(settings: Settings): Sampling {
+  const options: Sampling = switchedOn(settings, [...PENALTIES, "temperature", ...CUTS]);
+  if (settings.order === "temperature-last") options.order = [...CUTS, "temperature"];
+  return { ...options, seed: settings.seed };
+}
+
+export function randomSeed(): number {
+  return Math.floor(Math.random() * 1e6);
+}
+
+/** The seed `count` places after `seed`. */
+export function laterSeed(seed: number, count: number): number {
+  return (seed + count) >>> 0;
+}

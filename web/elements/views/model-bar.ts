@@ -1,0 +1,71 @@
+import { css, html, nothing, type TemplateResult } from "lit";
+import { formatBytes, formatCount } from "../format.ts";
+import type { ModelChoice } from "../state/model-choice.ts";
+import type { SharedModel } from "../state/shared-model.ts";
+import { button, errorNote, type View } from "./controls.ts";
+
+function describe({ isTable, model }: SharedModel): string {
+  if (isTable) return "A short list of words and chances, not a neural network.";
+  return `Running on this device, with ${formatCount(model?.info.vocabSize ?? 0)} tokens to choose from.`;
+}
+
+function cost({ cached, bytes }: SharedModel): string {
+  if (cached) return "saved on this device";
+  return bytes ? formatBytes(bytes) : "size unknown";
+}
+
+function progressBar({ name, progress }: SharedModel): TemplateResult {
+  const { phase, loaded = 0, total } = progress ?? {};
+  const amount = `${formatBytes(loaded)}${total ? ` of ${formatBytes(total)}` : ""}`;
+  return html`<label class="loading">
+    <span>${phase === "prepare" ? "Preparing" : "Loading"} <bdi>${name}</bdi>${loaded ? `, ${amount}` : ""}</span>
+    <progress max=${total ?? 1} value=${total ? loaded : nothing}></progress>
+  </label>`;
+}
+
+/** Load and Cancel are one button, so that it keeps the keyboard's focus. */
+export function offerControls(offered: SharedModel): TemplateResult {
+  const { loading, name } = offered;
+  const label = loading ? "Cancel" : `Load ${name} (${cost(offered)})`;
+  return html`${loading ? progressBar(offered) : nothing}
+  ${button(label, () => (loading ? offered.cancel() : offered.load()))}`;
+}
+
+/** Says which model is in use, and offers the next one. */
+export function modelBar({ current, offered }: ModelChoice, extra: View = nothing): TemplateResult {
+  return html`<div class="model-bar">
+    <p role="status"><b><bdi>${current.name}</bdi></b> <span>${describe(current)}</span></p>
+    <div class="row">${offered && !offered.isTable ? offerControls(offered) : nothing}${extra}</div>
+    ${errorNote(current.error ?? offered?.error)}
+  </div>`;
+}
+
+export const modelBarStyles = css`
+  .model-bar {
+    display: flex;
+    flex-wrap: wrap;
+    align-items: center;
+    justify-content: space-between;
+    gap: 0.5em 1.5em;
+    font-size: 0.93em;
+    overflow-wrap: anywhere;
+  }
+  .model-bar p span {
+    color: var(--muted);
+    margin-left: 0.3em;
+  }
+  .model-bar .error {
+    flex-basis: 100%;
+  }
+  .loading {
+    display: grid;
+    gap: 0.25em;
+    min-width: min(17em, 100%);
+    font-variant-numeric: tabular-nums;
+  }
+  progress {
+    width: 100%;
+    height: 0.5em;
+    accent-color: var(--accent);
+  }
+`;

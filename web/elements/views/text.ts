@@ -1,0 +1,116 @@
+import { html, nothing, type TemplateResult } from "lit";
+import { guard } from "lit/directives/guard.js";
+import type { Step } from "nextword";
+import { ending, formatChance, formatCount, formatNumber, textOf } from "../format.ts";
+import { commonLength, type Path } from "../state/branches.ts";
+import type { Run } from "../state/run.ts";
+import { button, type View } from "./controls.ts";
+import { DEAD_END } from "./dead-end.ts";
+import { isEnd, tokenLabel, tokenName } from "./token.ts";
+
+const MOST_SURPRISE_BITS = 8;
+
+function bits(step: Step): number {
+  return -step.logprob / Math.LN2;
+}
+
+function moveWithKeys(run: Run, event: KeyboardEvent): void {
+  const options = [...(event.currentTarget as Element).querySelectorAll<HTMLElement>("[role=option]")];
+  const from = options.indexOf(event.target as HTMLElement);
+  const targets: Record<string, number> = {
+    ArrowLeft: from - 1,
+    ArrowRight: from + 1,
+    Home: 0,
+    End: options.length - 1,
+  };
+  const to = targets[event.key];
+  if (to === undefined || !options[to]) return;
+  event.preventDefault();
+  options[to].focus();
+  void run.select(to);
+}
+
+/** A token of the text, or with no `step` the empty place after it. */
+function place(run: Run, index: number, step?: Step): TemplateResult {
+  const { context, cursor } = run;
+  const name = step
+    ? `${tokenName(context, step)}, ${formatChance(Math.exp(step.logprob))}`
+    : "the next token";
+  const surprise = step ? Math.min(1, bits(step) / MOST_SURPRISE_BITS) : 0;
+  return html`<span role="option" class=${step ? "word" : "word next"} aria-label=${name} title=${name}
+    aria-selected=${index === cursor} tabindex=${index === cursor ? 0 : -1}
+    .style=${`--surprise: ${surprise}`} @click=${() => run.select(index)}
+    >${step ? tokenLabel(context, step) : "?"}</span
+  >${step?.text.includes("\n") ? html`<br aria-hidden="true" />` : nothing}`;
+}
+
+function caption(run: Run): string {
+  const { context, steps, cursor, trace } = run;
+  const step = steps[cursor];
+  if (run.ended) return "The text has ended. Pick another token below to go on, or select an earlier one.";
+  if (step) {
+    const facts = `“${tokenName(context, step)}” ranked ${formatCount(step.rank + 1)} with ${formatChance(Math.exp(step.logprob))}: ${formatNumber(bits(step), 1)} bits of surprise.`;
+    const drawn = !trace || trace.chosen.id === step.id;
+    return `${facts} ${drawn ? "Pick another token below to branch." : "The draw below picks another token: Step takes that branch."}`;
+  }
+  const only = trace?.stages[0]?.kept === 1 ? trace.chosen : undefined;
+  if (only && isEnd(context, only) && context.models.current.isTable) return DEAD_END;
+  return steps.length > 0
+    ? "A heavier shade and underline mean more surprise. Select a token to see how it was chosen."
+    : "Press Generate, or see below how the next token gets chosen.";
+}
+
+function branch(run: Run, path: Path): TemplateResult {
+  const shared = commonLength(path, run.steps);
+  const before = ending(run.settings.prompt + textOf(path.slice(0, shared)), 24);
+  const after = textOf(path.slice(shared).filter((step) => !isEnd(run.context, step))) || " ■";
+  return html`<li><button type="button" class="branch" @click=${() => run.switchTo(path)}
+    ><span>${before}</span>${after}</button></li>`;
+}
+
+function branches(run: Run): View {
+  if (run.branches.length === 0) return nothing;
+  return html`<div class="branches">
+    <span id="branches" class="hint">Earlier branches</span>
+    <ul aria-labelledby="branches">${run.branches.map((path) => branch(run, path))}</ul>
+  </div>`;
+}
+
+export function promptView(prompt: string): TemplateResult {
+  return html`<span class="given">${ending(prompt, 200)}</span>`;
+}
+
+/** Scrolls a long text, but not the page, to the selected token. */
+export function revealCursor(root: ParentNode): void {
+  const passage = root.querySelector(".passage");
+  const selected = passage?.querySelector("[aria-selected=true]");
+  if (!passage || !selected) return;
+  const [frame, token] = [passage.getBoundingClientRect(), selected.getBoundingClientRect()];
+  if (token.top < frame.top || token.bottom > frame.bottom) {
+    passage.scrollTop += token.top - frame.top - frame.height / 2;
+  }
+}
+
+/** The text so far, and the buttons that write it. */
+export function textView(run: Run): TemplateResult {
+  const { steps, playing, settings } = run;
+  const places = (): TemplateResult[] =>
+    Array.from({ length: run.lastPlace + 1 }, (_, index) => place(run, index, steps[index]));
+  const canStep = run.trace !== undefined && !run.ended && !run.error;
+  return html`<div class="sheet">
+    <div class="passage" @keydown=${(event: KeyboardEvent) => moveWithKeys(run, event)}
+      >${promptView(settings.prompt)}<span role="listbox" aria-label="Generated tokens" aria-orientation="horizontal"
+        >${guard([steps, run.cursor], places)}</span
+    ></div>
+    <div class="transport">
+      <div class="row">
+        ${button(playing ? "Pause" : "Generate", () => (playing ? run.pause() : run.play()), canStep, "primary")}
+        ${button("Step", () => run.step(), canStep)}
+        ${button("Back", () => run.back(), steps.length > 0)}
+        ${button("Restart", () => run.startOver(), steps.length > 0, "quiet")}
+      </div>
+      <p class="hint caption" aria-live=${playing ? "off" : "polite"}>${caption(run)}</p>
+    </div>
+    ${branches(run)}
+  </div>`;
+}
