@@ -1,0 +1,46 @@
+// What only the benchmark needs: peers, a reference quantizer and human prose. All go in the per-user cache.
+import { existsSync, readFileSync } from "node:fs";
+import { mkdir } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { cached } from "../../wasm/toolchain/cache.mjs";
+import { condaEnvironment } from "../../wasm/toolchain/conda.mjs";
+import { runQuietly } from "../../wasm/toolchain/system.mjs";
+import { realGguf } from "../support/real-models.ts";
+
+/** The folder whose node_modules/ holds these packages. */
+export function installPackages(name: string, packages: string[]): Promise<string> {
+  return cached(name, async (folder) => {
+    await mkdir(folder);
+    const options = ["--prefix", folder, "--ignore-scripts", "--omit=optional", "--no-audit", "--no-fund"];
+    await runQuietly("npm", ["install", ...options, ...packages], { cwd: folder });
+  });
+}
+
+/** The browser files of a peer such as "wllama-2.3.1". */
+export async function wllamaFolder(name: string): Promise<string> {
+  const folder = await installPackages(name, [name.replace("wllama-", "@wllama/wllama@")]);
+  return join(folder, "node_modules/@wllama/wllama/esm");
+}
+
+/** A catalog model in one quantization. Nextword reads K-quants but does not write them, so llama.cpp does. */
+export async function modelFile(name: string | undefined, type: string): Promise<string> {
+  const isKQuant = type.includes("_k");
+  const source = await realGguf(name, isKQuant ? "q8_0" : type);
+  if (!source)
+    throw new Error("The benchmark needs a model. Without the hub, give it a GGUF file with --model.");
+  if (!isKQuant) return source;
+  const file = join(dirname(source), `${type}.gguf`);
+  if (!existsSync(file)) {
+    const tools = await condaEnvironment("llama.cpp-9222", ["llama.cpp=9222=cpu*"]);
+    await runQuietly(join(tools, "bin/llama-quantize"), ["--allow-requantize", source, file, type]);
+  }
+  return file;
+}
+
+/** The body of a novel in the public domain: G. K. Chesterton's "The Ball and the Cross". */
+export async function humanProse(): Promise<string> {
+  const data = await condaEnvironment("nltk-data", ["nltk_data"]);
+  const book = readFileSync(join(data, "lib/nltk_data/corpora/gutenberg/chesterton-ball.txt"), "latin1");
+  const paragraphs = book.split(/(?:\r?\n){2,}/).map((paragraph) => paragraph.replace(/\s+/g, " ").trim());
+  return paragraphs.slice(50, 400).join("\n\n");
+}

@@ -1,0 +1,90 @@
+// `npm run bench`: Nextword and its peers, interleaved in one browser, on the same GGUF files.
+import { availableParallelism, cpus, loadavg } from "node:os";
+import { basename, resolve } from "node:path";
+import { parseArgs } from "node:util";
+import { quick } from "../../wasm/toolchain/cmake.mjs";
+import { modelFile } from "./downloads.ts";
+import { Lab } from "./lab.ts";
+import { RANDOM_MODEL, randomModel } from "./random-model.ts";
+import { FASTEST_PEER, type Settings, SUITES } from "./suites.ts";
+
+const OPTIONS = {
+  suites: {
+    type: "string",
+    default: "speed,size",
+    help: `"all", or some of ${Object.keys(SUITES).join(", ")}`,
+  },
+  model: {
+    type: "string",
+    default: "",
+    help: `a name from models/catalog.json, ${RANDOM_MODEL}, or a GGUF file`,
+  },
+  types: { type: "string", default: "q4_0", help: "some of q4_0, q5_0, q8_0, q4_k_m" },
+  threads: { type: "string", default: "1,2", help: "thread counts" },
+  peers: { type: "string", default: FASTEST_PEER, help: '"none", or some of wllama-VERSION, native' },
+  browser: { type: "string", default: "chromium", help: "chromium or firefox" },
+  rounds: { type: "string", default: "5", help: "runs of each measurement" },
+  prefill: { type: "string", default: "256", help: "tokens in a long prompt" },
+  decode: { type: "string", default: "128", help: "tokens generated at a time" },
+  keystrokes: { type: "string", default: "100", help: "characters typed into each document" },
+} as const;
+
+function printHelp(): void {
+  console.log("Usage: npm run bench -- [--OPTION VALUE]...   Lists are separated by commas.\n");
+  for (const [name, option] of Object.entries(OPTIONS)) {
+    console.log(`  --${name.padEnd(12)}${option.help}${option.default && ` (${option.default})`}`);
+  }
+}
+
+function count(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new Error(`"${text}" is not a positive whole number.`);
+  return Number(text);
+}
+
+function choices(list: string, allowed: RegExp): string[] {
+  const unknown = list.split(",").find((name) => !allowed.test(name));
+  if (unknown !== undefined) throw new Error(`"${unknown}" is not a choice. See --help.`);
+  return list.split(",");
+}
+
+async function modelFiles(model: string, types: string[]): Promise<Map<string, string>> {
+  if (model === RANDOM_MODEL) return new Map([[`${model}, q4_0`, await randomModel()]]);
+  if (model.endsWith(".gguf"))
+    return new Map([[basename(model), resolve(process.env.INIT_CWD ?? "", model)]]);
+  const files = new Map<string, string>();
+  for (const type of types) files.set(type, await modelFile(model || undefined, type));
+  return files;
+}
+
+async function main(): Promise<void> {
+  const { values } = parseArgs({ options: { ...OPTIONS, help: { type: "boolean" } } });
+  if (values.help) return printHelp();
+  const known = Object.keys(SUITES);
+  const suites =
+    values.suites === "all" ? known : choices(values.suites, new RegExp(`^(${known.join("|")})$`));
+  const [browser] = choices(values.browser, /^(chromium|firefox)$/);
+  const settings: Settings = {
+    threads: values.threads.split(",").map(count),
+    peers: values.peers === "none" ? [] : choices(values.peers, /^(wllama-[23]\.\d+\.\d+|native)$/),
+    rounds: count(values.rounds),
+    prefill: count(values.prefill),
+    decode: count(values.decode),
+    keystrokes: count(values.keystrokes),
+    files: await modelFiles(values.model, values.types.split(",")),
+  };
+
+  const lab = await Lab.open(browser, settings.peers);
+  try {
+    const machine = `${cpus()[0].model}, ${availableParallelism()} cores, load ${loadavg()[0].toFixed(1)}`;
+    console.log(`\n${await lab.version()} on ${machine}`);
+    if (quick) console.log("NEXTWORD_QUICK is set, so these are not the figures of the build that ships.");
+    for (const suite of suites) await SUITES[suite](lab, settings);
+  } finally {
+    await lab.close();
+  }
+}
+
+await main().catch((error: Error) => {
+  console.error(error.message);
+  process.exit(1);
+});

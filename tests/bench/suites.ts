@@ -1,0 +1,256 @@
+// The benchmark's suites. Each prints one or more tables.
+import { statSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { loadTokenizer, type Tokenizer } from "nextword";
+import { buildTargets, wasmTree } from "../../wasm/toolchain/cmake.mjs";
+import { outputOf } from "../../wasm/toolchain/system.mjs";
+import { humanProse, modelFile } from "./downloads.ts";
+import type { Lab } from "./lab.ts";
+import { interleave, milliseconds, printTable, quantile, type Row, type Trials } from "./measure.ts";
+import type { Job } from "./page/features.ts";
+import { freshText } from "./prose.ts";
+import type { Runtime } from "./runtime.ts";
+
+export interface Settings {
+  /** GGUF files by their labels. Suites that need only one take the first. */
+  files: Map<string, string>;
+  threads: number[];
+  peers: string[];
+  rounds: number;
+  prefill: number;
+  decode: number;
+  keystrokes: number;
+}
+
+export const FASTEST_PEER = "wllama-2.3.1";
+const SHORT_PROMPT = 4;
+
+type Suite = (lab: Lab, settings: Settings) => Promise<void>;
+
+function firstFile({ files }: Settings): string {
+  return [...files.values()][0];
+}
+
+function describe({ files }: Settings, threads: number, label = [...files.keys()][0]): string {
+  return `${label}, ${threads} thread${threads > 1 ? "s" : ""}`;
+}
+
+function mapTrials<T>(items: Map<string, T>, trial: (item: T) => Promise<number>): Trials {
+  return Object.fromEntries([...items].map(([name, item]) => [name, () => trial(item)]));
+}
+
+/** Browsers optimise WASM only once it has run for a while. */
+async function warmUp(runtime: Runtime, tokenizer: Tokenizer): Promise<void> {
+  await runtime.generate(await freshText(tokenizer, 32), 16);
+}
+
+async function decodeSpeed(runtime: Runtime, tokenizer: Tokenizer, tokens: number): Promise<number> {
+  const prompt = await freshText(tokenizer, SHORT_PROMPT);
+  return (1000 * tokens) / (await milliseconds(() => runtime.generate(prompt, tokens)));
+}
+
+/** Times whole calls, so tokenizing, sampling and messages all count. It disposes of the runtimes. */
+async function race(
+  runtimes: Map<string, Runtime>,
+  file: string,
+  settings: Settings,
+  title: string,
+  versus: string,
+): Promise<void> {
+  const tokenizer = await loadTokenizer(file);
+  const decode = (runtime: Runtime): Promise<number> => decodeSpeed(runtime, tokenizer, settings.decode);
+  async function prefill(runtime: Runtime): Promise<number> {
+    const prompt = await freshText(tokenizer, settings.prefill);
+    const start = performance.now();
+    const tokensRun = await runtime.generate(prompt, 1);
+    return (1000 * tokensRun) / (performance.now() - start);
+  }
+  for (const runtime of runtimes.values()) await warmUp(runtime, tokenizer);
+  printTable(
+    `Decode, ${title}`,
+    await interleave(settings.rounds, "tokens/s", mapTrials(runtimes, decode), versus),
+  );
+  printTable(
+    `Prefill, ${title}`,
+    await interleave(settings.rounds, "tokens/s", mapTrials(runtimes, prefill), versus),
+  );
+  for (const runtime of runtimes.values()) await runtime.dispose();
+  tokenizer.dispose();
+}
+
+const speed: Suite = async (lab, settings) => {
+  for (const [label, file] of settings.files) {
+    for (const threads of settings.threads) {
+      const runtimes = new Map<string, Runtime>();
+      for (const name of ["nextword", "nextword-plain", ...settings.peers]) {
+        runtimes.set(name, await lab.openRuntime(name, file, threads));
+      }
+      await race(runtimes, file, settings, describe(settings, threads, label), FASTEST_PEER);
+    }
+  }
+};
+
+const threads: Suite = async (lab, settings) => {
+  const cores = availableParallelism();
+  const runtimes = new Map<string, Runtime>();
+  for (const count of [cores, 2 * cores]) {
+    runtimes.set(describe(settings, count), await lab.openRuntime("nextword", firstFile(settings), count));
+  }
+  await race(runtimes, firstFile(settings), settings, "more threads than cores", describe(settings, cores));
+};
+
+const idle: Suite = async (lab, settings) => {
+  const browser = "browser" in lab.browser && lab.browser.browser();
+  if (!browser) return console.log("\nOnly Chromium tells how much CPU its processes have used.");
+  const devtools = await browser.newBrowserCDPSession();
+  async function cpuSeconds(): Promise<number> {
+    const { processInfo } = await devtools.send("SystemInfo.getProcessInfo");
+    return processInfo.reduce((sum, { type, cpuTime }) => sum + (type === "renderer" ? cpuTime : 0), 0);
+  }
+  const runtime = await lab.openRuntime("nextword", firstFile(settings), 2 * availableParallelism());
+  await runtime.generate("Once upon a time", settings.decode);
+  await sleep(2000);
+  const before = await cpuSeconds();
+  await sleep(2000);
+  const share = ((await cpuSeconds()) - before) / 2;
+  printTable("CPU use of an idle model", [{ name: "nextword", unit: "% of a core", samples: [100 * share] }]);
+  await runtime.dispose();
+};
+
+function browserRuntimes({ peers }: Settings): Map<string, string> {
+  return new Map(["nextword", ...peers.filter((name) => name !== "native")].map((name) => [name, name]));
+}
+
+const size: Suite = async (lab, settings) => {
+  const count = Math.max(...settings.threads);
+  const kilobytes = async (name: string): Promise<number> =>
+    (await lab.bytesFetched(name, firstFile(settings), count)) / 1000;
+  const rows = await interleave(1, "KB", mapTrials(browserRuntimes(settings), kilobytes), FASTEST_PEER);
+  printTable(`JavaScript and WASM fetched, gzipped, ${describe(settings, count)}`, rows);
+};
+
+const startup: Suite = async (lab, settings) => {
+  const count = Math.max(...settings.threads);
+  const trials = mapTrials(browserRuntimes(settings), (name) =>
+    lab.inTab((tab) => tab.call("timeFirstToken", name, lab.urlOf(firstFile(settings)), count)),
+  );
+  await interleave(1, "ms", trials); // Fills each runtime's cache.
+  const rows = await interleave(settings.rounds, "ms", trials, FASTEST_PEER);
+  printTable(`From a cached model to the first token, ${describe(settings, count)}`, rows);
+};
+
+function jobFor(
+  lab: Lab,
+  settings: Settings,
+  file = firstFile(settings),
+  threads = Math.max(...settings.threads),
+): Job {
+  return { url: lab.urlOf(file), threads, rounds: settings.rounds, decode: settings.decode };
+}
+
+/** A suite that runs wholly in the page, once for each number of threads. */
+function inPage(title: string, name: "context" | "batching" | "forking" | "speculation" | "aborting"): Suite {
+  return async (lab, settings) => {
+    for (const count of settings.threads) {
+      const rows = await lab.inTab((tab) =>
+        tab.call(name, jobFor(lab, settings, firstFile(settings), count)),
+      );
+      printTable(`${title}, ${describe(settings, count)}`, rows);
+    }
+  };
+}
+
+const memory: Suite = async (lab, settings) => {
+  for (const [label, file] of settings.files) {
+    printTable(
+      `Memory and the main thread, ${label}`,
+      await lab.inTab((tab) => tab.call("footprint", jobFor(lab, settings, file))),
+    );
+  }
+};
+
+const draft: Suite = async (lab, settings) => {
+  const job = jobFor(lab, settings, await modelFile("gpt2", "q8_0"));
+  const draftUrl = lab.urlOf(await modelFile("distilgpt2", "q8_0"));
+  const rows = await lab.inTab((tab) => tab.call("speculation", job, draftUrl));
+  printTable(`gpt2 with distilgpt2 as its draft, ${describe(settings, job.threads, "q8_0")}`, rows);
+};
+
+const completion: Suite = async (lab, settings) => {
+  const [job, text] = [jobFor(lab, settings), await humanProse()];
+  const title = describe(settings, job.threads);
+  printTable(
+    `From keystroke to suggestion, ${title}`,
+    await lab.inTab((tab) => tab.call("latency", job, text, settings.keystrokes)),
+  );
+  const typed = text.slice(0, 10 * settings.keystrokes);
+  printTable(
+    `Keystrokes saved in ${typed.length} characters, ${title}`,
+    await lab.inTab((tab) => tab.call("keystrokesSaved", job, typed)),
+  );
+};
+
+/** Builds one of this folder's C++ programs, runs it as WASM under Node, and gives the lines that it prints. */
+async function runProgram(name: string, ...args: number[]): Promise<string[]> {
+  const tree = await wasmTree();
+  await buildTargets(tree, [name]);
+  const output = outputOf(process.execPath, [
+    join(tree.folder, `tests/bench/${name}.cjs`),
+    ...args.map(String),
+  ]);
+  if (!output) throw new Error(`${name} failed.`);
+  return output.split("\n");
+}
+
+/** Other work on a host changes the bandwidth from second to second, so decode is timed beside it. */
+const bandwidth: Suite = async (lab, settings) => {
+  for (const [label, file] of settings.files) {
+    const { size } = statSync(file);
+    const tokenizer = await loadTokenizer(file);
+    for (const count of settings.threads) {
+      const runtime = await lab.openRuntime("nextword", file, count);
+      await warmUp(runtime, tokenizer);
+      const trials: Trials = {
+        decode: async () => ((await decodeSpeed(runtime, tokenizer, settings.decode)) * size) / 1e9,
+        reading: async () => quantile((await runProgram("bandwidth_bench", size, count)).map(Number), 0.5),
+      };
+      const rows = await interleave(settings.rounds, "GB/s", trials, "reading");
+      printTable(`Decode against only reading as much memory, ${describe(settings, count, label)}`, rows);
+      await runtime.dispose();
+    }
+    tokenizer.dispose();
+  }
+};
+
+/** The API's own cost would hide the sampler's. */
+const sampler: Suite = async () => {
+  const rows = (await runProgram("sampler_bench")).flatMap((line): Row[] => {
+    const { shape, kept, sort, topP } = JSON.parse(line);
+    const versus = `${shape}, by a full sort`;
+    return [
+      { name: `${shape}, ${kept} tokens kept`, unit: "µs", samples: [topP], versus },
+      { name: versus, unit: "µs", samples: [sort] },
+    ];
+  });
+  printTable("Exact top-p of 0.9 over 49,152 tokens", rows);
+};
+
+export const SUITES: Record<string, Suite> = {
+  speed,
+  size,
+  startup,
+  bandwidth,
+  context: inPage("Decode by context length", "context"),
+  threads,
+  idle,
+  memory,
+  sampler,
+  batching: inPage("Concurrent texts", "batching"),
+  fork: inPage("Forking a session of 1,000 tokens", "forking"),
+  lookup: inPage("Speculation by lookup", "speculation"),
+  draft,
+  abort: inPage("From an abort to the next answer", "aborting"),
+  completion,
+};
