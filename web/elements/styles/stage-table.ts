@@ -19,7 +19,7 @@ export const stageTableStyles = css`
     color: var(--muted);
   }
   .candidates tr > :first-child {
-    width: 32%;
+    width: 38%;
     padding-right: 8px;
   }
   .candidates tr > :nth-child(2) {
@@ -37,7 +37,7 @@ export const stageTableStyles = css`
     border-radius: 3px;
     background: none;
     color: inherit;
-    font: 1.07em / 24px var(--text-font);
+    font: 1em / 24px var(--text-font);
     text-align: right;
     overflow: hidden;
     text-overflow: ellipsis;
@@ -62,6 +62,10 @@ export const stageTableStyles = css`
   .cut,
   .tail th {
     color: var(--muted);
+  }
+  .tail .detail {
+    line-height: 12px;
+    white-space: normal;
   }
   .bar,
   .tally {
