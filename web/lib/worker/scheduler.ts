@@ -4,7 +4,7 @@ import { unwrap } from "./unwrap.ts";
 
 /** About how long a pass may keep messages, and so aborts and new calls, waiting. */
 const SLICE_MS = 50;
-/** The prefill kernels take tokens in fours, and lose much of their speed on few. */
+/** The prefill kernels take tokens in pairs, and lose much of their speed on few. */
 const TOKEN_STEP = 4;
 const MIN_TOKENS = 8;
 const MAX_TOKENS = 128;
