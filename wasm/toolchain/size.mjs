@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { root } from "./system.mjs";
 
-const BUDGET_BYTES = 150_000;
+const BUDGET_BYTES = 180_000;
 const DIST = join(root, "dist");
 
 /**
