@@ -8,7 +8,6 @@
 #include "base/thread_pool.h"
 #include "converted.h"
 #include "decoding/beam_run.h"
-#include "decoding/completion.h"
 #include "decoding/generation.h"
 #include "decoding/prompt.h"
 #include "kernels/quantize.h"
@@ -26,8 +25,6 @@ using emscripten::register_type;
 using emscripten::return_value_policy::reference;
 using Bytes = std::vector<uint8_t>;
 using Tokens = std::vector<TokenId>;
-template <typename T>
-using Made = StatusOr<std::unique_ptr<T>>;
 
 // The TypeScript names of the converted types, for the generated declarations.
 #define WIRE(name) "import('../../web/lib/protocol.ts')." name
@@ -45,13 +42,11 @@ EMSCRIPTEN_BINDINGS(types) {
   register_type<InspectOptions>(WIRE("WireInspecting"));
   register_type<GenerationOptions>(WIRE("WireGenerating"));
   register_type<BeamOptions>(WIRE("WireBeamOptions"));
-  register_type<CompletionOptions>(WIRE("WireCompleting"));
   register_type<Vocabulary>(WIRE("WireVocabulary"));
   register_type<ChatTemplate>(WIRE("WireChatTemplate"));
   register_type<ModelFacts>(WIRE("ModelFacts"));
   register_type<Outcome>(WIRE("WireOutcome"));
   register_type<std::span<const Hypothesis>>(WIRE("WireHypothesis[]"));
-  register_type<std::vector<Suggestion>>(WIRE("WireSuggestion[]"));
   register_type<Status>("Error | undefined");
   register_type<StatusOr<bool>>("Error | boolean");
   register_type<StatusOr<Text>>("Error | string");
@@ -64,7 +59,6 @@ EMSCRIPTEN_BINDINGS(types) {
   register_type<Made<Session>>("Error | Session");
   register_type<Made<Generation>>("Error | Generation");
   register_type<Made<BeamRun>>("Error | BeamRun");
-  register_type<Made<Completion>>("Error | Completion");
 }
 
 StatusOr<Bytes> Quantize(ThreadPool& pool, const Bytes& bytes, uint32_t from_id, uint32_t to_id) {
@@ -157,19 +151,6 @@ Made<BeamRun> StartBeamSearch(Model& model, Session& prompt, BeamOptions options
   return BeamRun::Start(model.decoder(), prompt, std::move(options));
 }
 
-Made<Completion> StartCompletion(Model& model, const Text& text, CompletionOptions options) {
-  return Completion::Start(model.decoder(), text.utf8, std::move(options));
-}
-
-// Work that takes many passes. JavaScript drives it, so that messages get through in between.
-template <typename Job>
-class_<Job> BindJob(const char* name) {
-  return class_<Job>(name)
-      .function("done", &Job::done)
-      .function("prepare", &Job::Prepare)
-      .function("advance", &Job::Advance);
-}
-
 EMSCRIPTEN_BINDINGS(decoding) {
   emscripten::function("inspect", &InspectLogits);
 
@@ -183,8 +164,7 @@ EMSCRIPTEN_BINDINGS(decoding) {
       .function("createSession", &CreateSession)
       .function("inspect", &InspectSession)
       .function("generate", &StartGeneration)
-      .function("beamSearch", &StartBeamSearch)
-      .function("complete", &StartCompletion);
+      .function("beamSearch", &StartBeamSearch);
 
   class_<Session>("Session")
       .function(
@@ -200,7 +180,6 @@ EMSCRIPTEN_BINDINGS(decoding) {
 
   BindJob<Generation>("Generation").function("outcome", &Generation::outcome);
   BindJob<BeamRun>("BeamRun").function("results", &BeamRun::results);
-  BindJob<Completion>("Completion").function("results", &Completion::results);
 }
 
 }  // namespace

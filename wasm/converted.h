@@ -4,6 +4,7 @@
 
 #include <emscripten/bind.h>
 
+#include <memory>
 #include <type_traits>
 #include <utility>
 
@@ -12,6 +13,19 @@
 
 namespace nextword::wasm {
 
+template <typename T>
+using Made = absl::StatusOr<std::unique_ptr<T>>;
+
+// Work that takes many passes. JavaScript drives it, so that messages get through in between.
+template <typename Job>
+emscripten::class_<Job> BindJob(const char* name) {
+  return emscripten::class_<Job>(name)
+      .function("done", &Job::done)
+      .function("prepare", &Job::Prepare)
+      .function("advance", &Job::Advance);
+}
+
+// A type's Read or ToJs must be declared before this file is included.
 template <typename T>
 concept Readable = requires(const emscripten::val& from, T& to) { Read(from, to); };
 

@@ -1,48 +1,12 @@
 #include "from_js.h"
 
-#include <optional>
-#include <type_traits>
 #include <utility>
+
+#include "js_values.h"
 
 namespace nextword::wasm {
 
-using emscripten::val;
-
 namespace {
-
-std::string Utf8(const val& string) {
-  static const val encoder = val::global("TextEncoder").new_();
-  return encoder.call<val>("encode", string).as<std::string>();
-}
-
-double Number(const val& number) { return number.as<double>(); }
-
-template <typename Convert>
-auto List(const val& array, Convert convert) {
-  std::vector<std::invoke_result_t<Convert, val>> list(array["length"].as<size_t>());
-  for (size_t i = 0; i < list.size(); ++i) list[i] = convert(array[i]);
-  return list;
-}
-
-val Entries(const val& object) { return val::global("Object").call<val>("entries", object); }
-
-// Each of these leaves `to` alone when the option is absent.
-template <typename T>
-void Option(const val& options, const char* name, T& to) {
-  if (const val value = options[name]; !value.isUndefined()) to = static_cast<T>(Number(value));
-}
-
-template <typename T>
-void Option(const val& options, const char* name, std::optional<T>& to) {
-  if (!options[name].isUndefined()) Option(options, name, to.emplace());
-}
-
-template <typename T, typename Convert>
-void ListOption(const val& options, const char* name, T& to, Convert convert) {
-  if (const val value = options[name]; !value.isUndefined()) to = List(value, convert);
-}
-
-bool Is(const val& value, const char* string) { return value.strictlyEquals(val(string)); }
 
 void ReadPenalties(const val& from, Penalties& to) {
   if (const val biases = from["logitBias"]; !biases.isUndefined()) {
@@ -130,13 +94,6 @@ void Read(const val& from, BeamOptions& to) {
   Option(from, "maxTokens", to.max_tokens);
   ListOption(from, "stop", to.stop, Utf8);
   to.early_stopping = from["earlyStopping"].isTrue();
-}
-
-void Read(const val& from, CompletionOptions& to) {
-  Option(from, "count", to.count);
-  Option(from, "minProbability", to.min_probability);
-  Option(from, "maxTokens", to.max_tokens);
-  ListOption(from, "stop", to.stop, Utf8);
 }
 
 }  // namespace nextword::wasm

@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "decoding/beam_search.h"
-#include "decoding/completion.h"
 #include "decoding/generation.h"
 #include "model/loader.h"
 #include "model/table_model.h"
@@ -34,6 +33,5 @@ void Read(const emscripten::val& from, SamplingOptions& to);
 void Read(const emscripten::val& from, InspectOptions& to);
 void Read(const emscripten::val& from, GenerationOptions& to);
 void Read(const emscripten::val& from, BeamOptions& to);
-void Read(const emscripten::val& from, CompletionOptions& to);
 
 }  // namespace nextword::wasm

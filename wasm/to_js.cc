@@ -1,59 +1,13 @@
 #include "to_js.h"
 
 #include <array>
-#include <initializer_list>
 #include <string>
-#include <string_view>
+
+#include "js_values.h"
 
 namespace nextword::wasm {
 
-using emscripten::val;
-
 namespace {
-
-// A property of an object. One whose value is undefined is left out.
-struct Field {
-  Field(const char* name, val value) : name(name), value(std::move(value)) {}
-  Field(const char* name, double number) : Field(name, val(number)) {}
-
-  const char* name;
-  val value;
-};
-
-val Object(std::initializer_list<Field> fields) {
-  val object = val::object();
-  for (const Field& field : fields) {
-    if (!field.value.isUndefined()) object.set(field.name, field.value);
-  }
-  return object;
-}
-
-template <typename Items, typename Convert>
-val Array(const Items& items, Convert convert) {
-  val array = val::array();
-  for (const auto& item : items) array.call<void>("push", convert(item));
-  return array;
-}
-
-template <typename T>
-val TypedArray(std::span<const T> values) {
-  return val(emscripten::typed_memory_view(values.size(), values.data())).template call<val>("slice");
-}
-
-val Bytes(std::string_view bytes) {
-  return TypedArray(std::span(reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()));
-}
-
-val String(std::string_view utf8) {
-  static const val decoder =
-      val::global("TextDecoder").new_(val("utf-8"), Object({{"ignoreBOM", val(true)}}));
-  return decoder.call<val>("decode", Bytes(utf8));
-}
-
-template <typename T>
-val Optional(const std::optional<T>& number) {
-  return number ? val(static_cast<double>(*number)) : val::undefined();
-}
 
 const char* ErrorCode(absl::StatusCode code) {
   switch (code) {
@@ -188,13 +142,6 @@ val ToJs(std::span<const Hypothesis> hypotheses) {
     return Object({{"steps", Array(hypothesis.steps, step)},
                    {"score", hypothesis.score},
                    {"finishReason", ReasonToJs(hypothesis.finish_reason)}});
-  });
-}
-
-val ToJs(std::span<const Suggestion> suggestions) {
-  return Array(suggestions, [](const Suggestion& suggestion) {
-    return Object({{"steps", Array(suggestion.steps, [](const Step& step) { return ToJs(step); })},
-                   {"logprob", suggestion.logprob}});
   });
 }
 

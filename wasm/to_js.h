@@ -12,7 +12,6 @@
 
 #include "base/status.h"
 #include "decoding/beam_search.h"
-#include "decoding/completion.h"
 #include "decoding/step.h"
 #include "from_js.h"
 #include "model.h"
@@ -40,7 +39,6 @@ emscripten::val ToJs(const Outcome& outcome);
 emscripten::val ToJs(const Trace& trace);
 emscripten::val ToJs(std::span<const BeamNode> nodes);
 emscripten::val ToJs(std::span<const Hypothesis> hypotheses);
-emscripten::val ToJs(std::span<const Suggestion> suggestions);
 
 // JavaScript owns the object from here on.
 template <typename T>

@@ -1,10 +1,7 @@
 /** What passes between a caller's thread, the worker and the core. Tokens travel as ids. */
-import type { ChatTemplate } from "./chat/render.ts";
-import type { ErrorCode } from "./errors.ts";
 import type {
   Beam,
   BeamOptions,
-  Completing,
   FinishReason,
   Generating,
   Inspecting,
@@ -16,12 +13,8 @@ import type {
   Usage,
 } from "./types.ts";
 
-export type Request = { id: number; method: string; args: unknown } | { id: number; abort: true };
-
-export type Reply =
-  | { id: number; result: unknown }
-  | { id: number; event: unknown }
-  | { id: number; error: { code?: ErrorCode | undefined; message: string } };
+export type * from "./chat/protocol.ts";
+export type * from "./worker/messages.ts";
 
 /** What every method of the worker gets beside its arguments. */
 export interface Call<Event = never> {
@@ -33,7 +26,6 @@ export type Simd = ModelInfo["simd"];
 export type Builds = Record<`${"single" | "threaded"}-${Simd}`, { script: string; wasm: string }>;
 
 export type WireText = string | readonly number[];
-export type WirePrompt = WireText | { text: string; literalRanges: readonly number[] };
 
 export type CoreLoadOptions = Pick<LoadOptions, "contextLength" | "kvCapacity" | "precision"> & {
   fileSize?: number | undefined;
@@ -42,7 +34,6 @@ export type CoreLoadOptions = Pick<LoadOptions, "contextLength" | "kvCapacity" |
 export type WireInspecting = Sampling & Inspecting;
 export type WireGenerating = Omit<Generating, "signal"> & { draw?: number; forced?: ArrayLike<number> };
 export type WireBeamOptions = Omit<BeamOptions, "signal" | "onStep">;
-export type WireCompleting = Omit<Completing, "signal">;
 
 export type ModelFacts = Omit<ModelInfo, "chat" | "threads" | "simd" | "cached">;
 
@@ -51,8 +42,6 @@ export interface WireVocabulary {
   bytes: Uint8Array;
   ends: Int32Array;
 }
-
-export type WireChatTemplate = Omit<ChatTemplate, "nfc">;
 
 export interface WireStep extends Omit<Step, "text" | "bytes" | "topLogprobs" | "seed"> {
   topLogprobs: { id: number; logprob: number }[];
@@ -71,8 +60,3 @@ export interface WireOutcome {
 
 export type WireResult = WireOutcome & { steps: WireStep[] };
 export type WireHypothesis = Omit<WireResult, "usage"> & { score: number };
-
-export interface WireSuggestion {
-  steps: WireStep[];
-  logprob: number;
-}

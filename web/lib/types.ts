@@ -1,20 +1,13 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
-/**
- * "hf:owner/name[@revision][/file.gguf]"; the URL (in Node also the path) of a GGUF file or of a
- * checkpoint folder; files that the user picked; or a table of next-word chances.
- */
-export type ModelSource = string | URL | Blob | readonly File[] | TableModel;
+import type { Prompt, Templating } from "./types/chat.ts";
+import type { Completing } from "./types/completion.ts";
+import type { Inspecting, Penalties, Sampling, Trace } from "./types/sampling.ts";
 
-/**
- * A toy model: `{ "on the": { " mat": 34, " floor": 18 } }`. The longest key that ends the text applies, so
- * "" is a fallback; with none, the text ends. Weights are scaled to sum to 1, and a logit is the log of
- * that. Tokens are the inner keys, spaces included, numbered as they first appear. Other text becomes
- * byte tokens, which have chance 0.
- */
-export interface TableModel {
-  table: Record<string, Record<string, number>>;
-}
+export type * from "./types/chat.ts";
+export type * from "./types/completion.ts";
+export type * from "./types/loading.ts";
+export type * from "./types/sampling.ts";
 
 export interface Abortable {
   /** An abort rejects with `signal.reason`, and harms no other call. */
@@ -24,38 +17,6 @@ export interface Abortable {
 export interface Resource extends Disposable {
   /** Frees the memory. Calls that are running, and later ones, reject with "disposed". */
   dispose(): void;
-}
-
-export interface Progress {
-  phase: "download" | "prepare";
-  loaded: number;
-  total?: number;
-}
-
-export interface FetchOptions extends Abortable {
-  /** True by default. "refresh" asks the server whether a cached copy is still current. */
-  cache?: boolean | "refresh";
-  hubUrl?: string;
-  /** For gated models. It is sent to the hub only, and never stored. */
-  hubToken?: string;
-  onProgress?(progress: Progress): void;
-}
-
-export interface LoadOptions extends FetchOptions {
-  /** The number of cores by default, up to 8. A page that is not cross-origin isolated gets one. */
-  threads?: number;
-  /** The model's own by default, up to 8,192. */
-  contextLength?: number;
-  /** The KV cache's limit, in tokens over all sessions. */
-  kvCapacity?: number;
-  /** How a checkpoint's weights are quantized. */
-  quantize?: "q4_0" | "q5_0" | "q8_0";
-  /** "f32" is the slow reference path: weights as stored, with activations and the KV cache in float32. */
-  precision?: "fast" | "f32";
-  /** Chosen by feature detection when absent. Results do not depend on it. */
-  simd?: "plain" | "relaxed";
-  /** A smaller model with the same vocabulary, for speculative decoding. */
-  draft?: ModelSource;
 }
 
 export interface Tokenizer extends Resource {
@@ -123,49 +84,6 @@ export interface Session extends Resource {
   fork(options?: { seed?: number }): Promise<Session>;
 }
 
-/** Text (with a BOS where the model wants one), exact token ids, or a chat. */
-export type Prompt = string | readonly number[] | readonly Message[];
-
-export interface Message {
-  role: "system" | "user" | "assistant";
-  content: string;
-}
-
-export interface Templating {
-  /** Variables for the chat template, such as `enable_thinking` or a fixed date. */
-  templateVariables?: Record<string, unknown>;
-}
-
-export interface Penalties {
-  logitBias?: Record<number, number>;
-  repetitionPenalty?: number;
-  frequencyPenalty?: number;
-  presencePenalty?: number;
-  noRepeatNgramSize?: number;
-}
-
-/** No filter or penalty is on unless asked for. */
-export interface Sampling extends Penalties {
-  /** 1 by default; 0 is greedy. */
-  temperature?: number;
-  topK?: number;
-  topP?: number;
-  /** Top-p whose p depends on the entropy of the distribution that reaches it; bins in rising order. */
-  conformal?: readonly { maxEntropy: number; topP: number }[];
-  minP?: number;
-  typicalP?: number;
-  epsilonCutoff?: number;
-  etaCutoff?: number;
-  /** Stages run as the options are listed here. Those named swap among their own places; the rest stay. */
-  order?: readonly StageName[];
-  /** An integer in [0, 2^32). The draw is a fixed function of it and of the number of tokens so far. */
-  seed?: number;
-  /** How many of the model's likeliest tokens each step lists. */
-  topLogprobs?: number;
-}
-
-export type StageName = Exclude<keyof Sampling, "order" | "seed" | "topLogprobs">;
-
 export interface Stepping extends Sampling {
   draw?: number;
   token?: number;
@@ -192,22 +110,6 @@ export interface BeamOptions extends Penalties, Limits {
   /** False by default. */
   earlyStopping?: boolean;
   onStep?(beams: Beam[]): void;
-}
-
-export interface Completing extends Limits {
-  /** The most suggestions to give; 3 by default. */
-  count?: number;
-  /** The least chance of a whole suggestion, given what was typed; 0.03 by default. */
-  minProbability?: number;
-}
-
-export interface Inspecting {
-  /** How many candidates each stage lists; 10 by default. */
-  top?: number;
-  /** Use this number in [0, 1) for the draw. Survivors own ranges of that line, likeliest first. */
-  draw?: number;
-  /** Also draw this many times, and report `counts`. */
-  draws?: number;
 }
 
 export interface Token {
@@ -237,30 +139,6 @@ export interface Step extends Token {
 }
 
 export type FinishReason = "eos" | "stop" | "length" | "context-full";
-
-export interface Trace<T = Token> {
-  /** The model's distribution, then one entry for each stage that is on. */
-  stages: Stage<T>[];
-  /** The final distribution, by token id. */
-  probabilities: Float32Array;
-  seed: number;
-  /** Absent when greedy. */
-  draw?: number;
-  chosen: T;
-  counts?: (T & { count: number })[];
-}
-
-/** A stage's result. Its figures cover the whole vocabulary. */
-export interface Stage<T> {
-  name: "model" | StageName;
-  kept: number;
-  /** The share of the incoming distribution that this stage kept, before rescaling. */
-  keptMass: number;
-  /** In bits. */
-  entropy: number;
-  /** The likeliest tokens, including those that this stage cut (`kept: false`, probability 0). */
-  top: (T & { logit: number; probability: number; cumulative: number; kept: boolean })[];
-}
 
 /** `steps` includes the end-of-text token where there is one; `text` does not. */
 export interface Scored {

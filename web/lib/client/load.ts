@@ -6,6 +6,7 @@ import type { WireSource } from "../worker/loading.ts";
 import type { LoadRequest } from "../worker/services.ts";
 import { checkOptions, isRecord, plainCopy } from "./checks.ts";
 import { Connection } from "./connection.ts";
+import { fetching, loading } from "./load-schemas.ts";
 import { RemoteModel } from "./model.ts";
 import * as schemas from "./schemas.ts";
 import { RemoteTokenizer } from "./tokenizer.ts";
@@ -13,7 +14,7 @@ import { Vocabulary } from "./vocabulary.ts";
 
 /** Loads a model into a worker of its own. */
 export async function load(source: ModelSource, given?: LoadOptions): Promise<Model> {
-  const options = checkOptions(given, schemas.loading);
+  const options = checkOptions(given, loading);
   const request = loadRequest(source, options);
   return inNewWorker(async (connection) => {
     const loaded = await connection.call("load", request, [options.signal], options.onProgress);
@@ -23,7 +24,7 @@ export async function load(source: ModelSource, given?: LoadOptions): Promise<Mo
 
 /** Loads a model's tokenizer without its weights. A lone tokenizer.json will do. */
 export async function loadTokenizer(source: ModelSource, given?: FetchOptions): Promise<Tokenizer> {
-  const options = checkOptions(given, schemas.fetching);
+  const options = checkOptions(given, fetching);
   const request = loadRequest(source, { ...options, threads: 1 });
   return inNewWorker(async (connection) => {
     const spellings = await connection.call("loadTokenizer", request, [options.signal], options.onProgress);
@@ -36,7 +37,7 @@ export async function probe(
   source: ModelSource,
   given?: LoadOptions,
 ): Promise<{ downloadBytes?: number; cached: boolean }> {
-  const checked = checkOptions(given, schemas.loading);
+  const checked = checkOptions(given, loading);
   const { source: main, draft, options } = loadRequest(source, checked);
   const files = [main, draft].flatMap((each) => (each && !("table" in each) ? [each] : []));
   if (files.length === 0) return { downloadBytes: 0, cached: false };

@@ -1,6 +1,4 @@
-import { renderChat } from "../chat/render.ts";
-import { invalid } from "../errors.ts";
-import type { WirePrompt, WireResult } from "../protocol.ts";
+import type { WireResult } from "../protocol.ts";
 import type {
   Abortable,
   BeamOptions,
@@ -16,9 +14,10 @@ import type {
   Templating,
 } from "../types.ts";
 import type { LoadedModel } from "../worker/services.ts";
-import { checkOptions, isRecord } from "./checks.ts";
+import { complete } from "./completion.ts";
 import type { Connection } from "./connection.ts";
 import { DEFAULT_MAX_TOKENS, randomSeed, usedSeed } from "./defaults.ts";
+import { Prompts } from "./prompts.ts";
 import * as schemas from "./schemas.ts";
 import { type Backend, RemoteSession } from "./session.ts";
 import { RemoteTokenizer } from "./tokenizer.ts";
@@ -27,53 +26,42 @@ import { Vocabulary } from "./vocabulary.ts";
 export class RemoteModel extends RemoteTokenizer implements Model {
   readonly info: ModelInfo;
   readonly #backend: Backend;
-  readonly #chatTemplate: LoadedModel["chatTemplate"];
+  readonly #prompts: Prompts;
 
   constructor(connection: Connection, loaded: LoadedModel) {
     const backend = { connection, vocabulary: new Vocabulary(loaded.vocabulary) };
     super(backend);
     this.info = loaded.info;
     this.#backend = backend;
-    this.#chatTemplate = loaded.chatTemplate;
+    this.#prompts = new Prompts(connection, loaded);
   }
 
-  async generate(given: Prompt, options?: Generating & Templating): Promise<Result> {
-    const { signal, templateVariables, ...rest } = checkOptions(options, {
-      ...schemas.generating,
-      ...schemas.templating,
-    });
+  async generate(text: Prompt, given?: Generating & Templating): Promise<Result> {
+    const { prompt, options } = await this.#prompts.prepare<Generating>(text, given, schemas.generating);
+    const { signal, ...rest } = options;
     const settings = { seed: randomSeed(), maxTokens: DEFAULT_MAX_TOKENS, ...rest };
-    const prompt = await this.#prompt(given, templateVariables);
     const result = await this.#backend.connection.call("generate", { prompt, options: settings }, [signal]);
     return this.#result(result, usedSeed(settings));
   }
 
-  async *stream(given: Prompt, options?: Generating & Templating): AsyncGenerator<Step> {
-    const { templateVariables, ...rest } = checkOptions(options, {
-      ...schemas.generating,
-      ...schemas.templating,
-    });
-    const prompt = await this.#prompt(given, templateVariables);
+  async *stream(text: Prompt, given?: Generating & Templating): AsyncGenerator<Step> {
+    const { prompt, options } = await this.#prompts.prepare<Generating>(text, given, schemas.generating);
     const session = await RemoteSession.create(this.#backend, prompt, {
       seed: randomSeed(),
-      signal: rest.signal,
+      signal: options.signal,
       wait: false,
     });
     try {
-      yield* session.stream(rest);
+      yield* session.stream(options);
     } finally {
       session.dispose();
     }
   }
 
-  async beamSearch(
-    given: Prompt,
-    options?: BeamOptions & Templating,
-  ): Promise<(Result & { score: number })[]> {
+  async beamSearch(text: Prompt, given?: BeamOptions & Templating): Promise<(Result & { score: number })[]> {
     const { connection, vocabulary } = this.#backend;
-    const schema = { ...schemas.beamSearching, ...schemas.templating };
-    const { signal, templateVariables, onStep, ...rest } = checkOptions(options, schema);
-    const prompt = await this.#prompt(given, templateVariables);
+    const { prompt, options } = await this.#prompts.prepare<BeamOptions>(text, given, schemas.beamSearching);
+    const { signal, onStep, ...rest } = options;
     const args = {
       prompt,
       options: { maxTokens: DEFAULT_MAX_TOKENS, ...rest },
@@ -86,45 +74,33 @@ export class RemoteModel extends RemoteTokenizer implements Model {
   }
 
   async score(
-    given: Prompt,
+    start: Prompt,
     continuation: string | readonly number[],
-    options?: Abortable & Templating,
+    given?: Abortable & Templating,
   ): Promise<Scored> {
     const { connection, vocabulary } = this.#backend;
-    const { signal, templateVariables } = checkOptions(options, {
-      ...schemas.abortable,
-      ...schemas.templating,
-    });
     const text = schemas.checkedText(continuation, "continuation");
-    const prompt = await this.#prompt(given, templateVariables);
-    return vocabulary.scored(await connection.call("score", { prompt, text }, [signal]));
+    const { prompt, options } = await this.#prompts.prepare<Abortable>(start, given, schemas.abortable);
+    return vocabulary.scored(await connection.call("score", { prompt, text }, [options.signal]));
   }
 
-  async complete(text: string, options?: Completing): Promise<Scored[]> {
-    const { connection, vocabulary } = this.#backend;
-    const { signal, ...rest } = checkOptions(options, schemas.completing);
-    schemas.text(text, "text");
-    const suggestions = await connection.call("complete", { text, options: rest }, [signal]);
-    return suggestions.map(({ steps, logprob }) => ({ ...vocabulary.scored(steps), logprob }));
+  complete(text: string, options?: Completing): Promise<Scored[]> {
+    return complete(this.#backend, text, options);
   }
 
-  async createSession(given: Prompt, options?: Abortable & Templating & { seed?: number }): Promise<Session> {
-    const schema = { ...schemas.abortable, ...schemas.templating, ...schemas.seeded };
-    const { signal, templateVariables, seed = randomSeed() } = checkOptions(options, schema);
-    const prompt = await this.#prompt(given, templateVariables);
+  async createSession(text: Prompt, given?: Abortable & Templating & { seed?: number }): Promise<Session> {
+    const schema = { ...schemas.abortable, ...schemas.seeded };
+    const { prompt, options } = await this.#prompts.prepare<Abortable & { seed?: number }>(
+      text,
+      given,
+      schema,
+    );
+    const { signal, seed = randomSeed() } = options;
     return RemoteSession.create(this.#backend, prompt, { seed, signal, wait: true });
   }
 
   memoryBytes(): Promise<number> {
     return this.#backend.connection.call("memoryBytes", undefined);
-  }
-
-  async #prompt(prompt: Prompt, variables: Record<string, unknown> | undefined): Promise<WirePrompt> {
-    this.#backend.connection.throwIfClosed();
-    if (Array.isArray(prompt) && isRecord(prompt[0]))
-      return renderChat(this.#chatTemplate, prompt, variables);
-    if (variables) throw invalid("templateVariables applies only to a prompt that is a list of messages.");
-    return schemas.checkedText(prompt, "prompt");
   }
 
   #result({ steps, finishReason, usage }: WireResult, seed?: number): Result {

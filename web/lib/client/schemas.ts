@@ -4,17 +4,13 @@ import type { WireText } from "../protocol.ts";
 import type {
   Abortable,
   BeamOptions,
-  Completing,
-  FetchOptions,
   Generating,
   Inspecting,
   Limits,
-  LoadOptions,
   Penalties,
   Sampling,
   StageName,
   Stepping,
-  Templating,
 } from "../types.ts";
 import {
   boolean,
@@ -26,7 +22,6 @@ import {
   number,
   oneOf,
   plainCopy,
-  record,
   recordOf,
   rule,
   type Schema,
@@ -69,27 +64,7 @@ const conformalBin: Check = (value, name) => {
 export const abortable: Schema<Abortable> = {
   signal: rule("an AbortSignal", (v) => isRecord(v) && typeof v.throwIfAborted === "function"),
 };
-export const templating: Schema<Templating> = { templateVariables: record };
 export const seeded: Schema<{ seed?: number }> = { seed: integer(0, 2 ** 32 - 1) };
-
-export const fetching: Schema<FetchOptions> = {
-  ...abortable,
-  cache: oneOf(true, false, "refresh"),
-  hubUrl: string,
-  hubToken: string,
-  onProgress: callback,
-};
-
-export const loading: Schema<LoadOptions> = {
-  ...fetching,
-  threads: integer(1, 64),
-  contextLength: integer(1),
-  kvCapacity: integer(1),
-  quantize: oneOf("q4_0", "q5_0", "q8_0"),
-  precision: oneOf("fast", "f32"),
-  simd: oneOf("plain", "relaxed"),
-  draft: rule("a model source", (v) => typeof v === "string" || (typeof v === "object" && v !== null)),
-};
 
 const penalties: Schema<Penalties> = {
   logitBias,
@@ -118,7 +93,7 @@ const sampling: Schema<Sampling> = {
   topLogprobs: integer(0),
 };
 
-const limits: Schema<Limits> = { ...abortable, maxTokens: integer(0), stop: listOf(stopString) };
+export const limits: Schema<Limits> = { ...abortable, maxTokens: integer(0), stop: listOf(stopString) };
 
 export const inspecting: Schema<Sampling & Inspecting> = {
   ...sampling,
@@ -144,5 +119,3 @@ export const beamSearching: Schema<BeamOptions> = {
   earlyStopping: boolean,
   onStep: callback,
 };
-
-export const completing: Schema<Completing> = { ...limits, count: integer(1, 32), minProbability: number };

@@ -4,27 +4,18 @@ import type {
   Call,
   WireBeam,
   WireBeamOptions,
-  WireCompleting,
   WireGenerating,
   WireInspecting,
   WirePrompt,
   WireResult,
   WireStep,
-  WireSuggestion,
   WireText,
   WireTrace,
 } from "../protocol.ts";
 import { Handles } from "./handles.ts";
-import { Scheduler } from "./scheduler.ts";
-import { encodeContinuation, encodePrompt, normalized } from "./text.ts";
+import type { Scheduler } from "./scheduler.ts";
+import { encodeContinuation, encodePrompt } from "./text.ts";
 import { unwrap } from "./unwrap.ts";
-
-interface Job<Progress> {
-  done(): boolean;
-  prepare(): boolean | Error;
-  advance(): Progress | Error;
-  delete(): void;
-}
 
 type On<Args = object> = { session: number } & Args;
 
@@ -35,11 +26,10 @@ export class ModelService {
   readonly #sessions = new Handles<Session>();
   readonly #streams = new Handles<Generation>();
 
-  constructor(model: Model, draft: Model | undefined) {
-    if (draft) unwrap(model.useDraft(draft));
+  constructor(model: Model, scheduler: Scheduler) {
     this.#model = model;
     this.#tokenizer = model.tokenizer();
-    this.#scheduler = new Scheduler(draft ? [draft.engine(), model.engine()] : [model.engine()]);
+    this.#scheduler = scheduler;
   }
 
   generate(
@@ -47,7 +37,7 @@ export class ModelService {
     call: Call,
   ): Promise<WireResult> {
     return this.#withPrompt(prompt, (session) =>
-      this.#run(this.#model.generate(session, options), call, (generation, steps: WireStep[]) => ({
+      this.#scheduler.run(this.#model.generate(session, options), call, (generation, steps: WireStep[]) => ({
         steps,
         ...generation.outcome(),
       })),
@@ -65,7 +55,12 @@ export class ModelService {
   ): Promise<(WireResult & { score: number })[]> {
     return this.#withPrompt(prompt, async (session) => {
       const search = this.#model.beamSearch(session, options);
-      const results = await this.#run(search, call, (run) => run.results(), watched ? call.emit : undefined);
+      const results = await this.#scheduler.run(
+        search,
+        call,
+        (run) => run.results(),
+        watched ? call.emit : undefined,
+      );
       const usage = {
         promptTokens: session.size(),
         cachedTokens: session.reusedTokens(),
@@ -74,14 +69,6 @@ export class ModelService {
       };
       return results.map((result) => ({ ...result, usage: { ...usage, newTokens: result.steps.length } }));
     });
-  }
-
-  complete(
-    { text, options }: { text: string; options: WireCompleting },
-    call: Call,
-  ): Promise<WireSuggestion[]> {
-    const completion = this.#model.complete(normalized(this.#tokenizer, text), options);
-    return this.#run(completion, call, (finished) => finished.results());
   }
 
   /** A session that only serves a stream need not wait: its first pass can take guesses along. */
@@ -168,27 +155,6 @@ export class ModelService {
     } finally {
       session.keepPrefix();
       session.delete();
-    }
-  }
-
-  async #run<Started extends Job<Progress>, Progress, Result>(
-    started: Started | Error,
-    { signal }: Call,
-    finish: (job: Started, progress: Progress[]) => Result,
-    onProgress?: (progress: Progress) => void,
-  ): Promise<Result> {
-    const job = unwrap(started);
-    const all: Progress[] = [];
-    try {
-      while (!job.done()) {
-        await this.#scheduler.until(() => job.prepare(), signal);
-        const progress = unwrap(job.advance());
-        all.push(progress);
-        onProgress?.(progress);
-      }
-      return finish(job, all);
-    } finally {
-      job.delete();
     }
   }
 }

@@ -9,6 +9,14 @@ const TOKEN_STEP = 4;
 const MIN_TOKENS = 8;
 const MAX_TOKENS = 128;
 
+/** Work in the core that takes many passes. */
+interface Job<Progress> {
+  done(): boolean;
+  prepare(): boolean | Error;
+  advance(): Progress | Error;
+  delete(): void;
+}
+
 /** Runs forward passes while any session waits for one, and lets messages in between them. */
 export class Scheduler {
   readonly #lanes: { engine: Engine; budget: number }[];
@@ -24,6 +32,28 @@ export class Scheduler {
     while (!unwrap(ready())) {
       await this.#nextPass();
       signal.throwIfAborted();
+    }
+  }
+
+  /** Drives a job to its end, and deletes it. */
+  async run<Started extends Job<Progress>, Progress, Result>(
+    started: Started | Error,
+    { signal }: { signal: AbortSignal },
+    finish: (job: Started, progress: Progress[]) => Result,
+    onProgress?: (progress: Progress) => void,
+  ): Promise<Result> {
+    const job = unwrap(started);
+    const all: Progress[] = [];
+    try {
+      while (!job.done()) {
+        await this.until(() => job.prepare(), signal);
+        const progress = unwrap(job.advance());
+        all.push(progress);
+        onProgress?.(progress);
+      }
+      return finish(job, all);
+    } finally {
+      job.delete();
     }
   }
 

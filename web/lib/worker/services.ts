@@ -4,13 +4,15 @@ import type { Call, WireChatTemplate, WireInspecting, WireTrace, WireVocabulary 
 import type { ResolvedSource } from "../sources/resolve.ts";
 import { probeSource } from "../sources/stream-model.ts";
 import type { ModelInfo, Progress } from "../types.ts";
+import { CompletionService } from "./completion-service.ts";
 import { type Core, type CoreOptions, startCore } from "./core.ts";
 import { loadModel, loadTokenizer, storedType, type WireLoadOptions, type WireSource } from "./loading.ts";
 import { ModelService } from "./model-service.ts";
+import { Scheduler } from "./scheduler.ts";
 import { normalized } from "./text.ts";
 import { unwrap } from "./unwrap.ts";
 
-export type Services = RootService & TokenizerService & ModelService;
+export type Services = RootService & TokenizerService & ModelService & CompletionService;
 
 export interface LoadRequest {
   core: CoreOptions;
@@ -42,7 +44,10 @@ export class RootService {
     const facts = model.facts();
     const chatTemplate = { ...tokenizer.chatTemplate(), nfc: tokenizer.needsNfc() };
     this.#provide(new TokenizerService(tokenizer, facts.vocabSize));
-    this.#provide(new ModelService(model, draft?.model));
+    if (draft) unwrap(model.useDraft(draft.model));
+    const scheduler = new Scheduler(draft ? [draft.model.engine(), model.engine()] : [model.engine()]);
+    this.#provide(new ModelService(model, scheduler));
+    this.#provide(new CompletionService(core, model, scheduler));
     return {
       info: {
         ...facts,

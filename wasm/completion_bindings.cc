@@ -1,0 +1,52 @@
+// Autocomplete, for web/lib/worker/completion-service.ts.
+#include <emscripten/bind.h>
+
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "decoding/completion.h"
+#include "js_values.h"
+#include "model.h"
+#include "to_js.h"
+
+namespace nextword::wasm {
+
+void Read(const val& from, CompletionOptions& to) {
+  Option(from, "count", to.count);
+  Option(from, "minProbability", to.min_probability);
+  Option(from, "maxTokens", to.max_tokens);
+  ListOption(from, "stop", to.stop, Utf8);
+}
+
+val ToJs(std::span<const Suggestion> suggestions) {
+  return Array(suggestions, [](const Suggestion& suggestion) {
+    return Object({{"steps", Array(suggestion.steps, [](const Step& step) { return ToJs(step); })},
+                   {"logprob", suggestion.logprob}});
+  });
+}
+
+}  // namespace nextword::wasm
+
+#include "converted.h"
+
+namespace nextword::wasm {
+namespace {
+
+Made<Completion> StartCompletion(Model& model, const Text& text, CompletionOptions options) {
+  return Completion::Start(model.decoder(), text.utf8, std::move(options));
+}
+
+#define WIRE(name) "import('../../web/lib/worker/completion-service.ts')." name
+
+EMSCRIPTEN_BINDINGS(completion) {
+  emscripten::register_type<CompletionOptions>(WIRE("WireCompleting"));
+  emscripten::register_type<std::vector<Suggestion>>(WIRE("WireSuggestion[]"));
+  emscripten::register_type<Made<Completion>>("Error | Completion");
+
+  emscripten::function("startCompletion", &StartCompletion);
+  BindJob<Completion>("Completion").function("results", &Completion::results);
+}
+
+}  // namespace
+}  // namespace nextword::wasm
