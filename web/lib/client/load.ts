@@ -1,4 +1,4 @@
-import { builds, converterUrl } from "../assets.ts";
+import { builds, converterUrl, scriptUrls } from "../assets.ts";
 import { checkPlatform } from "../platform.ts";
 import { resolveSource } from "../sources/resolve.ts";
 import type { FetchOptions, LoadOptions, Model, ModelSource, TableModel, Tokenizer } from "../types.ts";
@@ -69,6 +69,7 @@ function loadRequest(source: ModelSource, given: LoadOptions): LoadRequest {
   return {
     // A table has no work to share among threads.
     core: { builds: builds(), threads: isTable(source) ? 1 : threads, simd },
+    scripts: scriptUrls(),
     source: toWire(source, hubUrl),
     draft: draft === undefined ? undefined : toWire(draft, hubUrl),
     options: { ...options, converterUrl: converterUrl() },

@@ -1,9 +1,11 @@
 /** One face for the workers of browsers and of Node. */
-import { workerUrl } from "../assets.ts";
+import { missingAssets, workerUrl } from "../assets.ts";
 import { NextwordError } from "../errors.ts";
 import { checkPlatform, node } from "../platform.ts";
 import type { Reply, Request } from "../protocol.ts";
 import { sameOriginScript } from "../same-origin.ts";
+
+const ASKING_MILLISECONDS = 5000;
 
 export interface WorkerPort {
   post(request: Request): void;
@@ -59,15 +61,22 @@ function spawnInBrowser({ onReply, onFailure }: WorkerListener): WorkerPort {
   worker.onmessage = ({ data }): void => onReply(data);
   worker.onerror = (event): void => {
     event.preventDefault();
-    onFailure(
-      event.message
-        ? new NextwordError("environment", `The worker stopped: ${event.message}`)
-        : refusal(event),
-    );
+    if (event.message) onFailure(new NextwordError("environment", `The worker stopped: ${event.message}`));
+    else void absence(url).then((error) => onFailure(error ?? refusal(event)));
   };
   return {
     post: (request) => worker.postMessage(request),
     setBusy: () => undefined,
     terminate: () => worker.terminate(),
   };
+}
+
+/** A worker's error event does not say why it failed to start, so this asks the server. */
+async function absence(url: string): Promise<NextwordError | undefined> {
+  const response = await fetch(url, { signal: AbortSignal.timeout(ASKING_MILLISECONDS) }).catch(
+    () => undefined,
+  );
+  const isPage = response?.headers.get("content-type")?.startsWith("text/html");
+  if (!response || (response.ok && !isPage)) return undefined;
+  return missingAssets(`${url} gives ${response.ok ? "an HTML page" : `HTTP ${response.status}`}`);
 }

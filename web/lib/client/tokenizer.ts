@@ -1,4 +1,5 @@
 import type { Token, Tokenizer } from "../types.ts";
+import { bindMembers } from "./bind-members.ts";
 import { boolean, checkOptions } from "./checks.ts";
 import * as schemas from "./schemas.ts";
 import type { Backend } from "./session.ts";
@@ -8,6 +9,7 @@ export class RemoteTokenizer implements Tokenizer {
 
   constructor(backend: Backend) {
     this.#backend = backend;
+    bindMembers(this);
   }
 
   async tokenize(text: string, options?: { special?: boolean }): Promise<Token[]> {

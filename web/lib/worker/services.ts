@@ -8,6 +8,7 @@ import { CompletionService } from "./completion-service.ts";
 import { type Core, type CoreOptions, startCore } from "./core.ts";
 import { loadModel, loadTokenizer, storedType, type WireLoadOptions, type WireSource } from "./loading.ts";
 import { ModelService } from "./model-service.ts";
+import { locateScripts, type ScriptUrls } from "./on-demand.ts";
 import { Scheduler } from "./scheduler.ts";
 import { normalized } from "./text.ts";
 import { unwrap } from "./unwrap.ts";
@@ -16,6 +17,7 @@ export type Services = RootService & TokenizerService & ModelService & Completio
 
 export interface LoadRequest {
   core: CoreOptions;
+  scripts: ScriptUrls;
   source: WireSource;
   draft?: WireSource | undefined;
   options: WireLoadOptions;
@@ -36,6 +38,7 @@ export class RootService {
   }
 
   async load(request: LoadRequest, call: Call<Progress>): Promise<LoadedModel> {
+    locateScripts(request.scripts);
     const core = await this.#start(request.core);
     const { model, cached } = await loadModel(core, request.source, request.options, call);
     const { contextLength: _, ...draftOptions } = request.options;
