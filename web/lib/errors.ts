@@ -12,10 +12,13 @@ export type ErrorCode =
 export class NextwordError extends Error {
   override readonly name = "NextwordError";
   readonly code: ErrorCode;
+  /** For "context-full": how many tokens the call needs, and how many the context holds. */
+  declare readonly details?: { needed: number; available: number };
 
-  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions & Pick<NextwordError, "details">) {
     super(message, options);
     this.code = code;
+    if (options?.details) this.details = options.details;
   }
 
   /** Each of the package's bundles has a copy of this class, and `instanceof` must hold across them. */

@@ -85,8 +85,8 @@ export class Connection {
     } else if ("result" in reply) {
       this.#take(reply.id)?.resolve(reply.result);
     } else {
-      const { code, message } = reply.error;
-      this.#take(reply.id)?.reject(code ? new NextwordError(code, message) : new Error(message));
+      const { code, message, details } = reply.error;
+      this.#take(reply.id)?.reject(code ? new NextwordError(code, message, { details }) : new Error(message));
     }
   }
 

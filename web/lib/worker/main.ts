@@ -30,7 +30,8 @@ async function answer(id: number, method: string, args: unknown): Promise<void> 
 }
 
 function describe(error: unknown): Extract<Reply, { error: unknown }>["error"] {
-  if (error instanceof NextwordError) return { code: error.code, message: error.message };
+  if (error instanceof NextwordError)
+    return { code: error.code, message: error.message, details: error.details };
   const message = String(error);
   // Large allocations fail cleanly in the core. A small one that fails aborts it.
   const exhausted = /Aborted\(|allocation failed|could not allocate|out of memory/i.test(message);

@@ -1,9 +1,9 @@
 /** What is posted to a worker, and back. */
-import type { ErrorCode } from "../errors.ts";
+import type { NextwordError } from "../errors.ts";
 
 export type Request = { id: number; method: string; args: unknown } | { id: number; abort: true };
 
 export type Reply =
   | { id: number; result: unknown }
   | { id: number; event: unknown }
-  | { id: number; error: { code?: ErrorCode | undefined; message: string } };
+  | { id: number; error: Partial<Pick<NextwordError, "code" | "details">> & { message: string } };
