@@ -86,8 +86,9 @@ function parseNumber({ name, min, max, step, limit = max }: NumberSpec, text: st
   throw new RangeError(`${name} must be ${kind} from ${min} to ${limit}, not "${text}".`);
 }
 
-/** Reads one setting from an attribute or a link. Throws if the text is no valid value. */
-export function parseSetting(key: SettingKey, text: string): Partial<Settings> {
+/** Reads one setting from an attribute, a property or a link. Throws if it is no valid value. */
+export function parseSetting(key: SettingKey, value: unknown): Partial<Settings> {
+  const text = String(value);
   if (isNumberKey(key)) return { [key]: parseNumber(NUMBERS[key], text) };
   if (key === "order" || key === "view") {
     const choices: readonly string[] = CHOICES[key];

@@ -124,4 +124,6 @@ const pieces = css`
 `;
 
 /** What the elements and the page have in common. */
-export const baseStyles = [theme, reset, controls, pieces];
+export const commonStyles = [reset, controls, pieces];
+
+export const baseStyles = [theme, commonStyles];
