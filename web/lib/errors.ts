@@ -6,6 +6,7 @@ export type ErrorCode =
   | "environment"
   | "out-of-memory"
   | "context-full"
+  | "unrecorded"
   | "disposed";
 
 /** Every failure of the library. The message names the cause, and `code` gives its kind. */

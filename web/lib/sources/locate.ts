@@ -16,7 +16,7 @@ const USUAL_JSON_NAME = /(^tokenizer|config|index)\.json$/;
 export type GgufParts = SourceFile[][];
 
 export function isGgufName(name: string): boolean {
-  return /\.gguf$/i.test(name) || PIECE_NAME.test(name);
+  return /\.(gguf|nextword)$/i.test(name) || PIECE_NAME.test(name);
 }
 
 /** Finds out whether a source is GGUF or a checkpoint, and opens it. */
