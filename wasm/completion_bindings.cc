@@ -1,6 +1,7 @@
 // Autocomplete, for web/lib/worker/completion-service.ts.
 #include <emscripten/bind.h>
 
+#include <memory>
 #include <span>
 #include <utility>
 #include <vector>
@@ -17,6 +18,8 @@ void Read(const val& from, CompletionOptions& to) {
   Option(from, "minProbability", to.min_probability);
   Option(from, "maxTokens", to.max_tokens);
   ListOption(from, "stop", to.stop, Utf8);
+  to.context = Utf8(from["context"]);
+  to.suffix = Utf8(from["suffix"]);
 }
 
 val ToJs(std::span<const Suggestion> suggestions) {
@@ -33,8 +36,12 @@ val ToJs(std::span<const Suggestion> suggestions) {
 namespace nextword::wasm {
 namespace {
 
-Made<Completion> StartCompletion(Model& model, const Text& text, CompletionOptions options) {
-  return Completion::Start(model.decoder(), text.utf8, std::move(options));
+std::unique_ptr<CompletionCache> MakeCache(Model& model) {
+  return std::make_unique<CompletionCache>(model.decoder());
+}
+
+Made<Completion> StartCompletion(CompletionCache& cache, const Text& text, CompletionOptions options) {
+  return Completion::Start(cache, text.utf8, std::move(options));
 }
 
 #define WIRE(name) "import('../../web/lib/worker/completion-service.ts')." name
@@ -44,7 +51,9 @@ EMSCRIPTEN_BINDINGS(completion) {
   emscripten::register_type<std::vector<Suggestion>>(WIRE("WireSuggestion[]"));
   emscripten::register_type<Made<Completion>>("Error | Completion");
 
-  emscripten::function("startCompletion", &StartCompletion);
+  emscripten::class_<CompletionCache>("CompletionCache")
+      .constructor(&MakeCache)
+      .function("start", &StartCompletion);
   BindJob<Completion>("Completion").function("results", &Completion::results);
 }
 

@@ -27,8 +27,6 @@ void Offer(std::vector<Choice>& best, size_t limit, const std::shared_ptr<Sessio
   if (best.size() > limit) best.pop_back();
 }
 
-bool BreaksLine(std::string_view bytes) { return bytes.find_first_of("\r\n") != std::string_view::npos; }
-
 // Turns each step's raw bytes into printable text, and ends the suggestion at a stop string.
 std::string Spell(Suggestion& suggestion, std::span<const std::string> stop) {
   std::vector<Step>& steps = suggestion.steps;
@@ -45,23 +43,30 @@ std::string Spell(Suggestion& suggestion, std::span<const std::string> stop) {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Completion>> Completion::Start(const Decoder& decoder, std::string_view text,
+absl::StatusOr<std::unique_ptr<Completion>> Completion::Start(CompletionCache& cache, std::string_view text,
                                                               CompletionOptions options) {
   if (!(options.min_probability >= 0 && options.min_probability <= 1)) {
     return InvalidArgument("minProbability must be from 0 to 1.");
   }
-  CompletionWindow window = WindowOf(text, decoder.tokenizer, decoder.engine.model().context_length());
-  std::unique_ptr<Completion> completion(new Completion(decoder, std::move(options)));
-  ASSIGN_OR_RETURN(completion->context_, Session::Create(decoder.engine, window.context));
-  for (const TokenId token : window.word) completion->word_ += decoder.tokenizer.Bytes(token);
+  ASSIGN_OR_RETURN(CompletionWindow window, cache.Window(options.context, text));
+  std::unique_ptr<Completion> completion(new Completion(cache, text, std::move(options)));
+  ASSIGN_OR_RETURN(completion->prompt_, cache.Open(window.prompt));
+  for (const TokenId token : window.word) completion->word_ += cache.decoder().tokenizer.Bytes(token);
   completion->word_tokens_ = std::move(window.word);
-  if (completion->options_.max_tokens > 0) completion->spellings_.push_back({completion->context_, 0, 0});
+  if (completion->options_.max_tokens > 0 && !completion->suffix_.splits_word())
+    completion->spellings_.push_back({completion->prompt_, 0, 0});
   return completion;
 }
 
+Completion::Completion(CompletionCache& cache, std::string_view text, CompletionOptions options)
+    : cache_(cache),
+      decoder_(cache.decoder()),
+      options_(std::move(options)),
+      suffix_(text, options_.suffix) {}
+
 // Also after an abort: the next keystroke goes on from what has been read.
 Completion::~Completion() {
-  if (context_ != nullptr) context_->KeepPrefix();
+  if (prompt_ != nullptr) prompt_->KeepPrefix();
 }
 
 absl::StatusOr<bool> Completion::Prepare() {
@@ -88,7 +93,7 @@ absl::Status Completion::Heal() {
   for (const Choice& choice : within_word) {
     if (std::exp(choice.logprob) < kNegligibleShare * typed_chance_) break;
     const size_t typed = choice.typed + decoder_.tokenizer.Bytes(choice.token).size();
-    spellings_.push_back({choice.parent->ForkWith(choice.token), typed, choice.logprob});
+    spellings_.push_back({cache_.Extend(*choice.parent, choice.token), typed, choice.logprob});
   }
   if (spellings_.empty() && typed_chance_ == 0) TakeWordAsTyped();
   return spellings_.empty() ? StartGrowing() : absl::OkStatus();
@@ -97,7 +102,7 @@ absl::Status Completion::Heal() {
 // A table gives most words no chance at all, and may still know what follows them.
 void Completion::TakeWordAsTyped() {
   const std::vector<TokenId> tokens = std::exchange(word_tokens_, {});
-  const auto session = std::make_shared<Session>(*context_);
+  const auto session = std::make_shared<Session>(*prompt_);
   if (!tokens.empty() && session->Append(tokens).ok()) spellings_.push_back({session, word_.size(), 0});
 }
 
@@ -105,6 +110,7 @@ void Completion::TakeWordAsTyped() {
 // it.
 absl::Status Completion::Expand(const Spelling& spelling, std::vector<Choice>& within_word) {
   if (spelling.session->room() == 0) return absl::OkStatus();
+  cache_.Keep(spelling.session);
   ASSIGN_OR_RETURN(const std::span<const float> logprobs,
                    decoder_.sampler.LogSoftmax(spelling.session->logits()));
   const std::string_view rest = std::string_view(word_).substr(spelling.typed);
@@ -133,7 +139,10 @@ absl::Status Completion::StartGrowing() {
     ASSIGN_OR_RETURN(TokenStats stats, decoder_.sampler.Describe(opening.parent->logits(), opening.token));
     const std::string_view added =
         decoder_.tokenizer.Bytes(opening.token).substr(word_.size() - opening.typed);
-    Growing growing{opening.parent->ForkWith(opening.token), {.logprob = logprob}, results_.size()};
+    Growing growing{cache_.Extend(*opening.parent, opening.token),
+                    {.logprob = logprob},
+                    word_ + std::string(added),
+                    results_.size()};
     growing.so_far.steps.push_back({opening.token, std::move(stats), std::string(added)});
     growing_.push_back(std::move(growing));
     results_.emplace_back();
@@ -142,6 +151,7 @@ absl::Status Completion::StartGrowing() {
 }
 
 absl::StatusOr<bool> Completion::Grow(Growing& growing) {
+  cache_.Keep(growing.session);
   const std::span<const float> logits = growing.session->logits();
   ASSIGN_OR_RETURN(const std::vector<TokenLogprob> top, decoder_.sampler.TopTokens(logits, 1));
   const auto [token, logprob] = top.front();
@@ -149,6 +159,7 @@ absl::StatusOr<bool> Completion::Grow(Growing& growing) {
   Suggestion& so_far = growing.so_far;
 
   if (!ContinuesWord(bytes)) {
+    if (suffix_.IsRepeatedIn(growing.text, word_.size())) return false;
     results_[growing.result] = so_far;
     if (std::exp(logprob) < kConfident) return false;
   }
@@ -159,7 +170,8 @@ absl::StatusOr<bool> Completion::Grow(Growing& growing) {
   ASSIGN_OR_RETURN(TokenStats stats, decoder_.sampler.Describe(logits, token));
   so_far.steps.push_back({token, std::move(stats), std::string(bytes)});
   so_far.logprob += logprob;
-  growing.session->Push(token);
+  growing.text += bytes;
+  growing.session = cache_.Extend(*growing.session, token);
   return true;
 }
 
@@ -169,6 +181,7 @@ std::vector<Suggestion> Completion::results() const {
   for (Suggestion suggestion : results_) {
     std::string text = Spell(suggestion, options_.stop);
     if (absl::StripAsciiWhitespace(text).empty() || std::ranges::count(texts, text) > 0) continue;
+    if (suffix_.needs_space() && !text.ends_with(' ')) suggestion.steps.back().delta += ' ';
     texts.push_back(std::move(text));
     distinct.push_back(std::move(suggestion));
     if (std::ssize(distinct) == options_.count) break;

@@ -10,6 +10,8 @@
 #include <vector>
 
 #include "base/status.h"
+#include "decoding/completion_cache.h"
+#include "decoding/completion_words.h"
 #include "decoding/decoder.h"
 #include "decoding/session.h"
 #include "decoding/step.h"
@@ -21,6 +23,8 @@ struct CompletionOptions {
   double min_probability = 0.03;
   int max_tokens = 8;
   std::vector<std::string> stop;
+  std::string context;
+  std::string suffix;
 };
 
 struct Suggestion {
@@ -30,7 +34,8 @@ struct Suggestion {
 
 class Completion {
  public:
-  static absl::StatusOr<std::unique_ptr<Completion>> Start(const Decoder& decoder, std::string_view text,
+  // `cache` must outlive the completion.
+  static absl::StatusOr<std::unique_ptr<Completion>> Start(CompletionCache& cache, std::string_view text,
                                                            CompletionOptions options);
   ~Completion();
 
@@ -49,7 +54,7 @@ class Completion {
     std::shared_ptr<Session> parent;
     TokenId token;
     size_t typed;    // how many of the word's bytes the parent spells
-    double logprob;  // of all its tokens since the context
+    double logprob;  // of all its tokens since the prompt
   };
 
   // Tokens that spell the start of the typed word, or all of it.
@@ -60,13 +65,13 @@ class Completion {
   };
 
   struct Growing {
-    std::unique_ptr<Session> session;
+    std::shared_ptr<Session> session;
     Suggestion so_far;
-    size_t result;  // its place in results_, which holds it up to its last whole word
+    std::string text;  // the typed word, and then the suggestion
+    size_t result;     // its place in results_, which holds it up to its last whole word
   };
 
-  Completion(const Decoder& decoder, CompletionOptions options)
-      : decoder_(decoder), options_(std::move(options)) {}
+  Completion(CompletionCache& cache, std::string_view text, CompletionOptions options);
 
   absl::Status Heal();
   absl::Status Expand(const Spelling& spelling, std::vector<Choice>& within_word);
@@ -74,9 +79,11 @@ class Completion {
   absl::Status StartGrowing();
   absl::StatusOr<bool> Grow(Growing& growing);
 
-  Decoder decoder_;
+  CompletionCache& cache_;
+  const Decoder& decoder_;
   CompletionOptions options_;
-  std::shared_ptr<Session> context_;
+  Suffix suffix_;
+  std::shared_ptr<Session> prompt_;
   std::string word_;
   std::vector<TokenId> word_tokens_;
   std::vector<Spelling> spellings_;

@@ -1,58 +1,82 @@
 #include "decoding/completion_window.h"
 
 #include <algorithm>
-#include <array>
-#include <cstddef>
-#include <utility>
 
-#include "absl/strings/ascii.h"
+#include "decoding/completion_words.h"
 #include "decoding/prompt.h"
 
 namespace nextword {
 namespace {
 
-constexpr size_t kMinTokenizedBytes = 8192;
-constexpr size_t kWindowTokens = 384;
+// A short context length is shared out as 4/8 for the context, 3/8 for the window and 1/8 for a suggestion.
+constexpr int kMaxContextTokens = 2048;
+constexpr size_t kMaxContextBytes = 65536;  // so that a huge one is refused without being tokenized
+constexpr int kMaxWindowTokens = 384;
+constexpr size_t kNoticeTokens = 32;  // how long before a move the next window is named
 constexpr int kMaxWordTokens = 4;
 
-// Ranges of UTF-8, which sorts as code points do. In other scripts, any character may end a suggestion.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kScriptsWithSpaces = {{
-    {"\x80", "\u0e00"},  // The rest of a character; Europe's and the Middle East's alphabets; India's scripts
-    {"\u10a0", "\u1780"},  // Georgian, Ethiopic and their neighbours
-    {"\u1e00", "\u2000"},  // More accented Latin and Greek
-    {"\uac00", "\ud7a4"},  // Hangul
-}};
-
-// Keeps between `least` and `least + step` of `size` items, dropping a multiple of `step` from the front.
-size_t CoarseStart(size_t size, size_t least, size_t step) {
-  return size < least ? 0 : (size - least) / step * step;
+// Where a window may start: at `place`, or if possible at a space shortly before it.
+size_t Boundary(std::string_view draft, size_t place, size_t reach) {
+  for (size_t back = 1; back <= std::min(reach, place); ++back) {
+    if (draft[place - back] == ' ') return place - back;
+  }
+  return place - LastChar(draft.substr(0, place)).size();
 }
 
-}  // namespace
-
-bool ContinuesWord(std::string_view bytes) {
-  if (bytes.empty()) return false;
-  if (absl::ascii_isalnum(bytes.front()) || bytes.front() == '\'') return true;
-  return std::ranges::any_of(kScriptsWithSpaces,
-                             [&](const auto& range) { return bytes >= range.first && bytes < range.second; });
-}
-
-CompletionWindow WindowOf(std::string_view text, const Tokenizer& tokenizer, int context_length) {
-  text.remove_prefix(CoarseStart(text.size(), kMinTokenizedBytes, kMinTokenizedBytes));
-  CompletionWindow window{.context = tokenizer.Encode(text, /*special=*/false)};
-  std::vector<TokenId>& tokens = window.context;
-
-  const size_t kept = tokenizer.prompt_prefix() || tokenizer.start_of_text() ? 0 : 1;
+CompletionWindow WindowFrom(size_t start, std::span<const TokenId> context, std::string_view draft,
+                            const Tokenizer& tokenizer) {
+  std::vector<TokenId> tokens = start == 0 && context.empty()
+                                    ? tokenizer.Encode(draft, /*special=*/false)
+                                    : tokenizer.EncodeContinuation(draft.substr(start));
+  CompletionWindow window{.start = start};
+  const size_t kept = tokenizer.prompt_prefix() || tokenizer.start_of_text() || !context.empty() ? 0 : 1;
   for (int taken = 0; taken < kMaxWordTokens && tokens.size() > kept; ++taken) {
     window.word.insert(window.word.begin(), tokens.back());
     tokens.pop_back();
     if (!ContinuesWord(tokenizer.Bytes(window.word.front()))) break;
   }
-
-  const size_t step = std::max<size_t>(std::min<size_t>(kWindowTokens, context_length / 2) / 3, 1);
-  tokens.erase(tokens.begin(),
-               tokens.begin() + static_cast<ptrdiff_t>(CoarseStart(tokens.size(), 2 * step, step)));
+  tokens.insert(tokens.begin(), context.begin(), context.end());
   MarkStart(tokenizer, tokens);
+  window.prompt = std::move(tokens);
+  return window;
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<TokenId>> EncodeContext(std::string_view context, const Tokenizer& tokenizer,
+                                                   int context_length) {
+  if (context.empty()) return std::vector<TokenId>();
+  const auto too_long = [](size_t size, const char* unit, size_t limit) {
+    return ContextFull("context has ", size, unit, ", but the limit is ", limit, ". Pass a part of it.");
+  };
+  if (context.size() > kMaxContextBytes) return too_long(context.size(), " bytes", kMaxContextBytes);
+  const size_t count = tokenizer.Encode(context, /*special=*/false).size();
+  const size_t limit = std::min(kMaxContextTokens, context_length / 2);
+  if (count > limit) return too_long(count, " tokens", limit);
+
+  // Line breaks are split differently at the end of a text than before a word.
+  std::vector<TokenId> tokens = tokenizer.Encode(std::string(context) + "\n\nA", /*special=*/false);
+  tokens.pop_back();
+  return tokens;
+}
+
+// The draft is cut into blocks of bytes, and the window is as many of the last blocks as fit.
+CompletionWindow WindowOf(std::span<const TokenId> context, std::string_view draft,
+                          const Tokenizer& tokenizer, int context_length) {
+  const size_t limit = std::clamp(context_length / 8 * 3, 2, kMaxWindowTokens);
+  const size_t block_bytes = limit * 2 / 3;
+  size_t start = draft.size();
+  size_t next_start = start;
+  size_t count = 0;
+  for (size_t block = draft.size() / block_bytes; start > 0; --block) {
+    const size_t earlier = Boundary(draft, block * block_bytes, block_bytes / 4);
+    const size_t more = tokenizer.EncodeContinuation(draft.substr(earlier, start - earlier)).size();
+    if (count > 0 && count + more > limit) break;
+    count += more;
+    next_start = std::exchange(start, earlier);
+  }
+  CompletionWindow window = WindowFrom(start, context, draft, tokenizer);
+  if (count + kNoticeTokens > limit) window.next = WindowFrom(next_start, context, draft, tokenizer).prompt;
   return window;
 }
 

@@ -56,6 +56,18 @@ describe("on a table", () => {
     expect(await suggest("A lighthouse")).toEqual([]);
   });
 
+  test.each([
+    ["On the", " all night", " mat"],
+    ["On the", "\nall night", " mat"],
+    ["On the", " mat.", " lap"],
+    ["On the ", "by the door", "mat "],
+    ["On the ", "(the red one)", "mat "],
+    ["On the la", " lap", "ptop"],
+    ["On the la", "ptop", undefined],
+  ])("between %j and %j comes %j", async (text, suffix, expected) => {
+    expect((await model.complete(text, { suffix, maxTokens: 1 }))[0]?.text).toBe(expected);
+  });
+
   test("limits end a suggestion at a whole word", async () => {
     expect(await suggest("On the", { minProbability: 0.4 })).toEqual([[" mat", 0.45]]);
     expect(await suggest("On the", { maxTokens: 1, count: 1 })).toEqual([[" mat", 0.45]]);

@@ -1,12 +1,12 @@
 /** The worker's side of `complete()`. */
-import type { Model } from "#core";
+import type { CompletionCache, Model, Tokenizer } from "#core";
 import type { Call, WireStep } from "../protocol.ts";
 import type { Completing } from "../types.ts";
 import type { Core } from "./core.ts";
 import type { Scheduler } from "./scheduler.ts";
 import { normalized } from "./text.ts";
 
-export type WireCompleting = Omit<Completing, "signal">;
+export type WireCompleting = Omit<Completing, "signal"> & { context: string; suffix: string };
 
 export interface WireSuggestion {
   steps: WireStep[];
@@ -14,13 +14,13 @@ export interface WireSuggestion {
 }
 
 export class CompletionService {
-  readonly #module: Core["module"];
-  readonly #model: Model;
+  readonly #cache: CompletionCache;
+  readonly #tokenizer: Tokenizer;
   readonly #scheduler: Scheduler;
 
   constructor(core: Core, model: Model, scheduler: Scheduler) {
-    this.#module = core.module;
-    this.#model = model;
+    this.#cache = new core.module.CompletionCache(model);
+    this.#tokenizer = model.tokenizer();
     this.#scheduler = scheduler;
   }
 
@@ -28,11 +28,16 @@ export class CompletionService {
     { text, options }: { text: string; options: WireCompleting },
     call: Call,
   ): Promise<WireSuggestion[]> {
-    const completion = this.#module.startCompletion(
-      this.#model,
-      normalized(this.#model.tokenizer(), text),
-      options,
-    );
+    const completion = this.#cache.start(this.#cleaned(text), {
+      ...options,
+      context: this.#cleaned(options.context).trim(),
+      suffix: this.#cleaned(options.suffix),
+    });
     return this.#scheduler.run(completion, call, (finished) => finished.results());
+  }
+
+  /** How a file was saved must not change what is suggested. */
+  #cleaned(text: string): string {
+    return normalized(this.#tokenizer, text.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n"));
   }
 }

@@ -1,0 +1,49 @@
+#include "decoding/completion_cache.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace nextword {
+namespace {
+
+constexpr size_t kMaxSessions = 16;  // each holds a row of logits and a KV page of its own
+
+}  // namespace
+
+absl::StatusOr<CompletionWindow> CompletionCache::Window(std::string_view context, std::string_view draft) {
+  const int context_length = decoder_.engine.model().context_length();
+  if (context != context_) {
+    ASSIGN_OR_RETURN(context_tokens_, EncodeContext(context, decoder_.tokenizer, context_length));
+    context_ = context;
+  }
+  return WindowOf(context_tokens_, draft, decoder_.tokenizer, context_length);
+}
+
+absl::StatusOr<std::shared_ptr<Session>> CompletionCache::Open(std::span<const TokenId> tokens) {
+  std::shared_ptr<Session> session = Find(tokens);
+  if (session == nullptr) {
+    ASSIGN_OR_RETURN(session, Session::Create(decoder_.engine, tokens));
+  }
+  return session;
+}
+
+std::shared_ptr<Session> CompletionCache::Extend(const Session& parent, TokenId token) {
+  std::shared_ptr<Session> fork = parent.ForkWith(token);
+  const std::shared_ptr<Session> kept = Find(fork->tokens());
+  return kept != nullptr ? kept : fork;
+}
+
+void CompletionCache::Keep(std::shared_ptr<Session> session) {
+  std::erase(sessions_, session);
+  if (sessions_.size() == kMaxSessions) sessions_.erase(sessions_.begin());
+  sessions_.push_back(std::move(session));
+}
+
+std::shared_ptr<Session> CompletionCache::Find(std::span<const TokenId> tokens) const {
+  for (const std::shared_ptr<Session>& session : sessions_) {
+    if (std::ranges::equal(session->tokens(), tokens)) return session;
+  }
+  return nullptr;
+}
+
+}  // namespace nextword
