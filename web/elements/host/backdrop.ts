@@ -15,7 +15,7 @@ const LIGHT_FROM = 0.8;
 const MIDDLE = 0.18;
 
 /** The element and all that it is drawn in, innermost first, through slots and shadow roots. */
-function lineage(element: Element | null | undefined): Element[] {
+export function lineage(element: Element | null | undefined): Element[] {
   if (!element) return [];
   const parent = element.assignedSlot ?? element.parentElement ?? (element.parentNode as ShadowRoot)?.host;
   return [element, ...lineage(parent)];
