@@ -34,6 +34,7 @@ export async function bundle() {
   await bundleScript("index", "web/lib/index.ts");
   // Users' bundlers copy the worker as a plain file, so it cannot import a sibling by name.
   await bundleScript("worker", "web/lib/worker/main.ts", { output: { codeSplitting: false } });
+  await bundleScript("chat", "web/lib/chat/encode.ts");
   await bundleScript("converter", "web/lib/checkpoint/convert.ts");
   await bundleScript("elements", "web/elements/index.ts", SHARE_LIBRARY);
   await bundleScript("study", "web/study/index.ts", SHARE_LIBRARY);

@@ -7,6 +7,7 @@ import type { ScriptUrls } from "./worker/on-demand.ts";
 // Bundlers copy a file when they see this exact form, so each URL is spelled out.
 const BUNDLED = {
   "worker.js": () => new URL("./worker.js", import.meta.url),
+  "chat.js": () => new URL("./chat.js", import.meta.url),
   "converter.js": () => new URL("./converter.js", import.meta.url),
   "core-single-plain.js": () => new URL("./core-single-plain.js", import.meta.url),
   "core-single-plain.wasm": () => new URL("./core-single-plain.wasm", import.meta.url),
@@ -49,7 +50,7 @@ export function converterUrl(): string {
 }
 
 export function scriptUrls(): ScriptUrls {
-  return { converter: converterUrl() };
+  return { chat: assetUrl("chat.js") };
 }
 
 export function builds(): Builds {

@@ -1,28 +1,40 @@
-import { renderChat } from "../chat/render.ts";
 import { invalid } from "../errors.ts";
-import type { WirePrompt } from "../protocol.ts";
-import type { Abortable, Prompt, Templating } from "../types.ts";
-import type { LoadedModel } from "../worker/services.ts";
-import { checkOptions, isRecord, record, type Schema } from "./checks.ts";
+import type { WireChat, WirePrompt } from "../protocol.ts";
+import type { Abortable, Counting, Prompt, Result, Step, Templating } from "../types.ts";
+import { boolean, checkOptions, integer, isRecord, oneOf, record, type Schema } from "./checks.ts";
 import type { Connection } from "./connection.ts";
-import { checkedText } from "./schemas.ts";
+import { DEFAULT_MAX_TOKENS } from "./defaults.ts";
+import { promptData } from "./prompt-data.ts";
+import { abortable, checkedText } from "./schemas.ts";
+import { callsConstraint, followCalls, offeredTools, toolOptions, withCalls } from "./tools.ts";
 
-const templating: Schema<Templating> = { templateVariables: record };
+const templating: Schema<Templating> = {
+  templateVariables: record,
+  continueFinalMessage: boolean,
+  overflow: oneOf("error", "drop-oldest"),
+  parallelToolCalls: boolean,
+  ...toolOptions,
+};
+
+/** Each one costs another run of the template. */
+const MAX_QUESTIONS = 1000;
 
 /** A call as the worker takes it. */
 export interface Prepared<Options> {
   prompt: WirePrompt;
   options: Options;
+  /** With tools: what stands in for the caller's constraint, and what takes the calls out of the text. */
+  constraint?: ReturnType<typeof callsConstraint>;
+  finish?<Finished extends Result>(result: Finished): Finished;
+  follow?(steps: AsyncIterable<Step>): AsyncIterable<Step>;
 }
 
 /** Turns what callers give as a prompt into what the worker reads. */
 export class Prompts {
   readonly #connection: Connection;
-  readonly #chatTemplate: LoadedModel["chatTemplate"];
 
-  constructor(connection: Connection, loaded: LoadedModel) {
+  constructor(connection: Connection, _loaded?: unknown) {
     this.#connection = connection;
-    this.#chatTemplate = loaded.chatTemplate;
   }
 
   /** Checks all of a call's options, and uses up those that shape the prompt. */
@@ -31,13 +43,58 @@ export class Prompts {
     given: (NoInfer<Options> & Templating) | undefined,
     schema: Schema<Options>,
   ): Promise<Prepared<Options>> {
-    const { templateVariables, ...rest } = checkOptions(given, { ...schema, ...templating });
-    const options = rest as Options;
+    const checked = checkOptions(given, { ...schema, ...templating });
+    const { templateVariables, continueFinalMessage, overflow, ...others } = checked;
+    const { tools: _, toolChoice, parallelToolCalls, ...rest } = others;
+    const options = rest as Options & { maxTokens?: number; constraint?: unknown };
     this.#connection.throwIfClosed();
-    if (Array.isArray(prompt) && isRecord(prompt[0]))
-      return { prompt: await renderChat(this.#chatTemplate, prompt, templateVariables), options };
-    if (templateVariables)
-      throw invalid("templateVariables applies only to a prompt that is a list of messages.");
-    return { prompt: checkedText(prompt, "prompt"), options };
+    if (!Array.isArray(prompt) || !isRecord(prompt[0])) {
+      const misplaced = Object.keys(templating).find((name) => name in checked);
+      if (misplaced) throw invalid(`${misplaced} applies only to a prompt that is a list of messages.`);
+      return { prompt: checkedText(prompt, "prompt"), options };
+    }
+
+    const tools = offeredTools(checked);
+    const chat = {
+      messages: promptData(prompt, "The chat"),
+      tools,
+      continueFinalMessage,
+      overflow,
+      maxTokens: options.maxTokens ?? DEFAULT_MAX_TOKENS,
+    };
+    const ids = await this.#encode(chat, templateVariables ?? {}, options.signal);
+    if (tools.length === 0 || !("constraint" in schema)) return { prompt: ids, options };
+    const constraint = callsConstraint(tools, checked, options.constraint);
+    return { prompt: ids, options, constraint, finish: withCalls, follow: followCalls };
+  }
+
+  async count(text: Prompt, given: Parameters<Counting["countTokens"]>[1]): Promise<number> {
+    const schema = { ...abortable, maxTokens: integer(0) };
+    const { prompt, options } = await this.prepare<Abortable & { maxTokens?: number }>(text, given, schema);
+    options.signal?.throwIfAborted();
+    if (typeof prompt !== "string") return prompt.length;
+    return this.#connection.call("countTokens", { prompt }, [options.signal]);
+  }
+
+  /** A variable that is a function cannot travel, so the worker asks for each result that it needs. */
+  async #encode(
+    chat: Omit<WireChat, "variables" | "answers">,
+    given: Record<string, unknown>,
+    signal: AbortSignal | undefined,
+  ): Promise<ArrayLike<number>> {
+    if ("messages" in given) throw invalid('templateVariables cannot have the key "messages".');
+    const variables: WireChat["variables"] = {};
+    const answers: WireChat["answers"] = {};
+    for (const [name, value] of Object.entries(given)) {
+      if (typeof value === "function") answers[name] = {};
+      else variables[name] = promptData(value, `The variable "${name}"`);
+    }
+    for (let asked = 0; asked < MAX_QUESTIONS; asked++) {
+      const reply = await this.#connection.call("encodeChat", { ...chat, variables, answers }, [signal]);
+      if ("length" in reply) return reply;
+      const result = (given[reply.name] as (...args: unknown[]) => unknown)(...JSON.parse(reply.args));
+      answers[reply.name][reply.args] = promptData(result, `The result of ${reply.name}()`);
+    }
+    throw invalid(`The template calls the functions in templateVariables over ${MAX_QUESTIONS} times.`);
   }
 }

@@ -5,7 +5,7 @@
 import { importScript } from "../import-script.ts";
 
 interface Scripts {
-  converter: typeof import("../checkpoint/convert.ts");
+  chat: typeof import("../chat/encode.ts");
 }
 
 export type ScriptUrls = Record<keyof Scripts, string>;

@@ -1,6 +1,6 @@
 /** The methods that a worker answers. Loading adds those of a tokenizer and of a model. */
 import type { Tokenizer } from "#core";
-import type { Call, WireChatTemplate, WireInspecting, WireTrace, WireVocabulary } from "../protocol.ts";
+import type { Call, WireInspecting, WireTrace, WireVocabulary } from "../protocol.ts";
 import type { ResolvedSource } from "../sources/resolve.ts";
 import { probeSource } from "../sources/stream-model.ts";
 import type { ModelInfo, Progress } from "../types.ts";
@@ -9,11 +9,12 @@ import { type Core, type CoreOptions, startCore } from "./core.ts";
 import { loadModel, loadTokenizer, storedType, type WireLoadOptions, type WireSource } from "./loading.ts";
 import { ModelService } from "./model-service.ts";
 import { locateScripts, type ScriptUrls } from "./on-demand.ts";
+import { PromptService } from "./prompt-service.ts";
 import { Scheduler } from "./scheduler.ts";
 import { normalized } from "./text.ts";
 import { unwrap } from "./unwrap.ts";
 
-export type Services = RootService & TokenizerService & ModelService & CompletionService;
+export type Services = RootService & TokenizerService & PromptService & ModelService & CompletionService;
 
 export interface LoadRequest {
   core: CoreOptions;
@@ -26,7 +27,6 @@ export interface LoadRequest {
 export interface LoadedModel {
   info: ModelInfo;
   vocabulary: WireVocabulary;
-  chatTemplate: WireChatTemplate & { nfc: boolean };
 }
 
 export class RootService {
@@ -45,8 +45,9 @@ export class RootService {
     const draft = request.draft && (await loadModel(core, request.draft, draftOptions, call));
     const tokenizer = model.tokenizer();
     const facts = model.facts();
-    const chatTemplate = { ...tokenizer.chatTemplate(), nfc: tokenizer.needsNfc() };
+    const template = { ...tokenizer.chatTemplate(), nfc: tokenizer.needsNfc() };
     this.#provide(new TokenizerService(tokenizer, facts.vocabSize));
+    this.#provide(new PromptService({ tokenizer, template, contextLength: facts.contextLength }));
     if (draft) unwrap(model.useDraft(draft.model));
     const scheduler = new Scheduler(draft ? [draft.model.engine(), model.engine()] : [model.engine()]);
     this.#provide(new ModelService(model, scheduler));
@@ -54,13 +55,12 @@ export class RootService {
     return {
       info: {
         ...facts,
-        chat: chatTemplate.source !== "",
+        chat: template.source !== "",
         threads: core.pool.size(),
         simd: core.simd,
         cached,
       },
       vocabulary: tokenizer.vocabulary(facts.vocabSize),
-      chatTemplate,
     };
   }
 

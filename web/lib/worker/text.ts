@@ -7,8 +7,7 @@ export function normalized(tokenizer: Tokenizer, text: string): string {
 }
 
 export function encodePrompt(tokenizer: Tokenizer, prompt: WirePrompt): ArrayLike<number> {
-  if (typeof prompt === "string") return tokenizer.encodePrompt(normalized(tokenizer, prompt));
-  return "text" in prompt ? tokenizer.encodeChat(prompt.text, prompt.literalRanges) : prompt;
+  return typeof prompt === "string" ? tokenizer.encodePrompt(normalized(tokenizer, prompt)) : prompt;
 }
 
 export function encodeContinuation(tokenizer: Tokenizer, text: WireText): ArrayLike<number> {

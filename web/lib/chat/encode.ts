@@ -1,0 +1,83 @@
+/** Turns a chat into tokens. The worker imports this, and with it the Jinja engine, for its first chat. */
+import type { Tokenizer } from "#core";
+import { NextwordError } from "../errors.ts";
+import { type ChatMessage, readMessages } from "./messages.ts";
+import { dropOldest } from "./overflow.ts";
+import type { Question, WireChat } from "./protocol.ts";
+import { type Chat, type ChatTemplate, renderChat, renderText } from "./render.ts";
+
+export interface ChatModel {
+  tokenizer: Tokenizer;
+  template: ChatTemplate;
+  contextLength: number;
+}
+
+/** Stops a template where it needs one of the caller's functions. It is no Error, so it passes unwrapped. */
+class Asking {
+  readonly question: Question;
+
+  constructor(question: Question) {
+    this.question = question;
+  }
+}
+
+export function encodeChat(model: ChatModel, request: WireChat): ArrayLike<number> | Question {
+  try {
+    return encode(model, request);
+  } catch (thrown) {
+    if (thrown instanceof Asking) return thrown.question;
+    throw thrown;
+  }
+}
+
+function encode({ tokenizer, template, contextLength }: ChatModel, request: WireChat): ArrayLike<number> {
+  const { tools, continueFinalMessage } = request;
+  const messages = readMessages(request.messages);
+  const variables = { ...request.variables, ...functionsOf(request.answers) };
+  if (tools.length > 0) checkToolSupport(template, variables);
+
+  const encode = (kept: readonly ChatMessage[]): ArrayLike<number> => {
+    const chat = { messages: kept, tools, variables, continueFinalMessage };
+    const { text, literalRanges } = renderChat(template, chat);
+    return tokenizer.encodeChat(text, literalRanges);
+  };
+  if (request.overflow !== "drop-oldest") return encode(messages);
+  const estimate = (value: object): number => tokenizer.encode(JSON.stringify(value), false).length;
+  const limit = contextLength - Math.max(request.maxTokens, 1);
+  return dropOldest(messages, { limit, reserved: estimate(tools), estimate, encode });
+}
+
+function functionsOf(answers: WireChat["answers"]): Record<string, unknown> {
+  const functions = Object.entries(answers).map(([name, results]) => {
+    const answer = (...given: unknown[]): unknown => {
+      const args = JSON.stringify(given);
+      if (!Object.hasOwn(results, args)) throw new Asking({ name, args });
+      return results[args];
+    };
+    return [name, answer];
+  });
+  return Object.fromEntries(functions);
+}
+
+const TRIAL: Chat = {
+  tools: [{ name: "offered_tool", description: "A tool.", parameters: { type: "object", properties: {} } }],
+  messages: [
+    { role: "user", content: "Hello" },
+    {
+      role: "assistant",
+      content: "",
+      tool_calls: [{ id: "123456789", type: "function", function: { name: "called_tool", arguments: {} } }],
+    },
+  ],
+};
+
+/** Templates differ too much to be judged by their source, so this looks at what one writes. */
+function checkToolSupport(template: ChatTemplate, variables: Chat["variables"]): void {
+  const text = renderText(template, { ...TRIAL, variables });
+  const problem = !text.includes("offered_tool")
+    ? "has no place for tools"
+    : !/<tool_call>\s*\{"name"/.test(text) && "writes tool calls in another form than <tool_call> JSON";
+  if (!problem) return;
+  const advice = "Use a model such as Granite 4.0, Qwen2.5 or Qwen3, or leave out tools.";
+  throw new NextwordError("unsupported", `This model's chat template ${problem}. ${advice}`);
+}
