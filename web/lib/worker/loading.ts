@@ -3,7 +3,7 @@ import type { Loader, Model, Tokenizer, TokenizerLoader } from "#core";
 import type { Call, CoreLoadOptions } from "../protocol.ts";
 import type { ResolvedSource } from "../sources/resolve.ts";
 import { streamModel, streamTokenizer } from "../sources/stream-model.ts";
-import type { LoadOptions, Progress, TableModel } from "../types.ts";
+import type { LoadOptions, ModelInfo, Progress, TableModel } from "../types.ts";
 import type { Core } from "./core.ts";
 import { unwrap } from "./unwrap.ts";
 
@@ -28,7 +28,7 @@ export async function loadModel(
   source: WireSource,
   options: WireLoadOptions,
   { signal, emit }: Call<Progress>,
-): Promise<{ model: Model; cached: boolean }> {
+): Promise<{ model: Model; cached: boolean; info?: Partial<ModelInfo> }> {
   if ("table" in source)
     return { model: unwrap(core.module.makeTable(source.table, options)), cached: false };
 
