@@ -8,13 +8,14 @@ import {
   type PropertyValues,
   type TemplateResult,
 } from "lit";
+import { Frame, frameStyles } from "./host/frame.ts";
+import { keepKeysInside } from "./keys.ts";
 import type { Context, Experiment } from "./state/experiment.ts";
 import { ModelChoice } from "./state/model-choice.ts";
 import { modelOffer, type Table, tableOffer } from "./state/offers.ts";
 import { DEFAULTS, parseSetting, SETTING_KEYS, type SettingKey, settingName } from "./state/settings.ts";
 import { Setup } from "./state/setup.ts";
 import { toError } from "./state/store.ts";
-import { baseStyles } from "./styles/base.ts";
 import { errorNote } from "./views/controls.ts";
 import { modelBar, modelBarStyles } from "./views/model-bar.ts";
 import { Watch } from "./watch.ts";
@@ -33,12 +34,9 @@ export abstract class BaseElement extends LitElement {
   };
 
   static override styles: CSSResultGroup = [
-    baseStyles,
+    frameStyles,
     modelBarStyles,
     css`
-      :host {
-        container-type: inline-size;
-      }
       .model-bar {
         padding-bottom: 0.8em;
         border-bottom: 1px solid var(--line);
@@ -53,6 +51,7 @@ export abstract class BaseElement extends LitElement {
   /** @internal The page's own model and settings, in place of those from the attributes. */
   declare context?: Context;
 
+  protected readonly frame = new Frame(this);
   readonly #setup = new Setup();
   #models?: ModelChoice;
   /** What is wrong with each attribute that is. */
@@ -90,6 +89,12 @@ export abstract class BaseElement extends LitElement {
     this.#release();
   }
 
+  protected override createRenderRoot(): HTMLElement | DocumentFragment {
+    const root = super.createRenderRoot();
+    keepKeysInside(root);
+    return root;
+  }
+
   protected override willUpdate(changed: PropertyValues): void {
     for (const key of SETTING_KEYS) if (changed.has(key)) this.#readSetting(key);
     if (["model", "table", "context"].some((key) => changed.has(key))) this.#release();
@@ -107,9 +112,9 @@ export abstract class BaseElement extends LitElement {
     for (const experiment of this.#unused.values()) experiment.stop();
     // An author's own table needs no introduction.
     const bar = this.#models && (this.model || !this.table || this.#models.current.error);
-    return html`<div class="stack">
-      ${bar && context ? modelBar(context.models) : nothing} ${this.#errors().map(errorNote)} ${view}
-    </div>`;
+    return this.frame.around(
+      html`${bar && context ? modelBar(context.models) : nothing} ${this.#errors().map(errorNote)} ${view}`,
+    );
   }
 
   protected override updated(): void {
@@ -149,7 +154,7 @@ export abstract class BaseElement extends LitElement {
 
   #readSetting(key: SettingKey): void {
     const value: unknown = Reflect.get(this, key) ?? DEFAULTS[key];
-    this.#check(key, () => this.#setup.change(parseSetting(key, String(value))));
+    this.#check(key, () => this.#setup.change(parseSetting(key, value)));
     // The author's changes are not echoed back as events.
     this.#announced.add(this.#setup.settings);
   }
