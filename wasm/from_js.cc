@@ -8,16 +8,30 @@ namespace nextword::wasm {
 
 namespace {
 
-void ReadPenalties(const val& from, Penalties& to) {
-  if (const val biases = from["logitBias"]; !biases.isUndefined()) {
-    to.logit_bias = List(Entries(biases), [](const val& entry) {
-      return TokenBias{val::global("Number")(entry[0]).as<TokenId>(), Number(entry[1])};
-    });
+TokenBias ReadBias(const val& entry) { return {val::global("Number")(entry[0]).as<TokenId>(), Number(entry[1])}; }
+
+ConformalBin ReadBin(const val& bin) { return {Number(bin["maxEntropy"]), Number(bin["topP"])}; }
+
+Setting ReadSetting(const Stage& stage, const val& from) {
+  Setting to{.stage = stage.name};
+  switch (stage.range.shape) {
+    case Shape::kNumber:
+      to.number = Number(from);
+      break;
+    case Shape::kBiases:
+      to.biases = List(Entries(from), ReadBias);
+      break;
+    case Shape::kBins:
+      to.bins = List(from, ReadBin);
+      break;
+    case Shape::kDry:
+      Option(from, "multiplier", to.dry.multiplier);
+      Option(from, "base", to.dry.base);
+      Option(from, "allowedLength", to.dry.allowed_length);
+      ListOption(from, "breakers", to.dry.breakers, Utf8);
+      break;
   }
-  Option(from, "repetitionPenalty", to.repetition_penalty);
-  Option(from, "frequencyPenalty", to.frequency_penalty);
-  Option(from, "presencePenalty", to.presence_penalty);
-  Option(from, "noRepeatNgramSize", to.no_repeat_ngram_size);
+  return to;
 }
 
 }  // namespace
@@ -55,17 +69,10 @@ void Read(const val& from, LoadOptions& to) {
 }
 
 void Read(const val& from, SamplingOptions& to) {
-  ReadPenalties(from, to);
-  Option(from, "temperature", to.temperature);
-  Option(from, "topK", to.top_k);
-  Option(from, "topP", to.top_p);
-  ListOption(from, "conformal", to.conformal,
-             [](const val& bin) { return ConformalBin{Number(bin["maxEntropy"]), Number(bin["topP"])}; });
-  Option(from, "minP", to.min_p);
-  Option(from, "typicalP", to.typical_p);
-  Option(from, "epsilonCutoff", to.epsilon_cutoff);
-  Option(from, "etaCutoff", to.eta_cutoff);
-  ListOption(from, "order", to.order, [](const val& name) { return *ParseStageName(Utf8(name)); });
+  for (const Stage& stage : Stages()) {
+    if (const val value = from[stage.name]; !value.isUndefined()) to.settings.push_back(ReadSetting(stage, value));
+  }
+  ListOption(from, "order", to.order, Utf8);
   Option(from, "seed", to.seed);
 }
 
@@ -88,7 +95,7 @@ void Read(const val& from, GenerationOptions& to) {
 }
 
 void Read(const val& from, BeamOptions& to) {
-  ReadPenalties(from, to);
+  Read(from, to.penalties);
   Option(from, "numBeams", to.num_beams);
   Option(from, "lengthPenalty", to.length_penalty);
   Option(from, "maxTokens", to.max_tokens);

@@ -40,9 +40,8 @@ absl::StatusOr<BeamSearch> BeamSearch::Create(BeamOptions options, std::span<con
   if (std::ssize(prompt) > context_length) {
     return ContextFull("the prompt has ", prompt.size(), " tokens, but the context holds ", context_length);
   }
-  BeamSearch search(std::move(options), prompt, tokenizer, context_length);
-  RETURN_IF_ERROR(Validate(search.penalties_, vocab_size));
-  return search;
+  RETURN_IF_ERROR(PlanStages(options.penalties, vocab_size).status());
+  return BeamSearch(std::move(options), prompt, tokenizer, context_length);
 }
 
 BeamSearch::BeamSearch(BeamOptions options, std::span<const TokenId> prompt, const Tokenizer& tokenizer,
@@ -51,7 +50,6 @@ BeamSearch::BeamSearch(BeamOptions options, std::span<const TokenId> prompt, con
       prompt_(prompt.begin(), prompt.end()),
       tokenizer_(&tokenizer),
       context_length_(context_length) {
-  static_cast<Penalties&>(penalties_) = options_;
   Hypothesis root;
   root.stream = TextStream(options_.stop);
   root.finish_reason = LimitReached(0);
@@ -95,10 +93,9 @@ absl::Status BeamSearch::Penalize(const Hypothesis& beam) {
   distribution_.Normalize();
   std::vector<TokenId> text = prompt_;
   for (const BeamToken& step : beam.steps) text.push_back(step.id);
-  const History history{.tokens = text, .prompt_length = static_cast<int>(prompt_.size())};
-  for (const StageKind stage : StagesInOrder(penalties_)) {
-    RETURN_IF_ERROR(RunStage(stage, penalties_, history, distribution_));
-  }
+  const History history{.tokens = text, .prompt_length = static_cast<int>(prompt_.size()), .tokenizer = tokenizer_};
+  ASSIGN_OR_RETURN(const std::vector<PlannedStage> plan, PlanStages(options_.penalties, distribution_.size()));
+  for (const PlannedStage& planned : plan) RETURN_IF_ERROR(planned.Run(distribution_, history));
   return absl::OkStatus();
 }
 

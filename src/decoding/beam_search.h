@@ -16,12 +16,13 @@
 
 namespace nextword {
 
-struct BeamOptions : Penalties {
+struct BeamOptions {
   int num_beams = 4;
   double length_penalty = 1;
   bool early_stopping = false;
   int max_tokens = 256;
   std::vector<std::string> stop;
+  SamplingOptions penalties;
 };
 
 struct BeamToken {
@@ -95,7 +96,6 @@ class BeamSearch {
   bool CanImprove() const;
 
   BeamOptions options_;
-  SamplingOptions penalties_;
   std::vector<TokenId> prompt_;
   const Tokenizer* tokenizer_;
   int context_length_;

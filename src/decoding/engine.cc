@@ -5,7 +5,7 @@
 #include <memory>
 #include <utility>
 
-#include "sampling/options.h"
+#include "sampling/stages.h"
 
 namespace nextword {
 namespace {

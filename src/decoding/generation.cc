@@ -23,7 +23,7 @@ std::string UnfinishedCharacter(const Tokenizer& tokenizer, std::span<const Toke
 }
 
 absl::Status Check(const Decoder& decoder, const Session& session, const GenerationOptions& options) {
-  RETURN_IF_ERROR(Validate(options.sampling, decoder.engine.model().vocab_size()));
+  RETURN_IF_ERROR(PlanStages(options.sampling, decoder.engine.model().vocab_size()).status());
   if (options.speculation == Speculation::kDraft && decoder.draft == nullptr) {
     return InvalidArgument("speculate: \"draft\" needs a model that was loaded with the draft option.");
   }

@@ -191,6 +191,22 @@ void Distribution::Normalize() {
   Transform([=](F32x4 logits) { return (logits - top) - log_total; });
 }
 
+void Distribution::KeepOnly(std::span<const uint32_t> mask) {
+  constexpr I32x4 kLaneBits = {1, 2, 4, 8};
+  const std::span<float> logits = logits_;
+  const F32x4 cut = LoopConstant(kCut);
+  for (size_t i = 0; i < logits.size(); i += 4) {
+    const I32x4 kept = (kLaneBits & static_cast<int32_t>(mask[i / 32] >> (i % 32))) != 0;
+    Store(&logits[i], Select(kept, Load(&logits[i]), cut));
+  }
+  Changed();
+}
+
+void Distribution::Restore(TokenId token) {
+  logits_[token] = 0;
+  Changed();
+}
+
 void Distribution::Cut(TokenId token) {
   logits_[token] = kCut;
   Changed();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <vector>
@@ -72,6 +73,12 @@ class Distribution {
 
   // Turns the logits into log-probabilities, which changes no chance.
   void Normalize();
+
+  // Token i stays if bit i % 32 of mask[i / 32] is set.
+  void KeepOnly(std::span<const uint32_t> mask);
+
+  // Brings back a token that was cut, with a logit of 0.
+  void Restore(TokenId token);
 
   void Cut(TokenId token);
   void CutAfter(Ranked last) { CutAfter(last, logits_); }

@@ -1,38 +1,19 @@
-// The settings of the sampler. A stage runs when its option is present. Numbers are doubles, as JavaScript
-// gives them, so that Validate() sees a fractional or huge count before anything rounds it.
+// What the sampler is told: its settings, and the text so far.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
-#include "base/status.h"
 #include "base/token.h"
 
 namespace nextword {
 
-// In the default order.
-enum class StageKind : uint8_t {
-  kLogitBias,
-  kRepetitionPenalty,
-  kFrequencyPenalty,
-  kPresencePenalty,
-  kNoRepeatNgramSize,
-  kTemperature,
-  kTopK,
-  kTopP,
-  kConformal,
-  kMinP,
-  kTypicalP,
-  kEpsilonCutoff,
-  kEtaCutoff,
-};
-
-// A stage is named after its option in the API, such as "topP".
-std::string_view StageName(StageKind stage);
-absl::StatusOr<StageKind> ParseStageName(std::string_view name);
+class Tokenizer;
 
 struct TokenBias {
   TokenId token;
@@ -44,42 +25,43 @@ struct ConformalBin {
   double top_p;
 };
 
-struct Penalties {
-  std::optional<std::vector<TokenBias>> logit_bias;
-  std::optional<double> repetition_penalty;
-  std::optional<double> frequency_penalty;
-  std::optional<double> presence_penalty;
-  std::optional<double> no_repeat_ngram_size;
+// The defaults are llama.cpp's.
+struct DrySettings {
+  double multiplier = 0;
+  double base = 1.75;
+  double allowed_length = 2;
+  std::optional<std::vector<std::string>> breakers = std::nullopt;
 };
 
-struct SamplingOptions : Penalties {
-  std::optional<double> temperature;
-  std::optional<double> top_k;
-  std::optional<double> top_p;
-  std::optional<std::vector<ConformalBin>> conformal;
-  std::optional<double> min_p;
-  std::optional<double> typical_p;
-  std::optional<double> epsilon_cutoff;
-  std::optional<double> eta_cutoff;
-  std::vector<StageKind> order;  // these swap among their own places; the rest stay
+// Turns on one stage, which reads the field that its Shape names. Numbers are doubles, as JavaScript gives
+// them, so that a fractional or huge count is seen before anything rounds it.
+struct Setting {
+  std::string_view stage;
+  double number = 0;
+  std::vector<TokenBias> biases{};
+  std::vector<ConformalBin> bins{};
+  DrySettings dry{};
+};
+
+struct SamplingOptions {
+  std::vector<Setting> settings{};   // in any order
+  std::vector<std::string> order{};  // these stages swap among their own places; the rest stay
   uint32_t seed = 0;
-
-  bool greedy() const { return temperature == 0.0; }
 };
 
-// The text so far. Frequency and presence penalties count only the tokens after the prompt.
+// The tokens that a constraint lets come next.
+struct Allowed {
+  std::vector<uint32_t> mask;          // token i is bit i % 32 of word i / 32
+  std::optional<TokenId> last_resort;  // taken if the model gives none of them a chance
+};
+
 struct History {
   std::span<const TokenId> tokens;
   int prompt_length = 0;
+  const Tokenizer* tokenizer = nullptr;  // without one, tokens have no spelling
+  const Allowed* allowed = nullptr;      // without a constraint, every token is
+
+  std::span<const TokenId> generated() const { return tokens.subspan(std::min<size_t>(prompt_length, tokens.size())); }
 };
-
-// `owner` is the option or argument that holds the token.
-absl::Status CheckToken(std::string_view owner, TokenId token, int vocab_size);
-
-// The error names the option as the API spells it.
-absl::Status Validate(const SamplingOptions& options, int vocab_size);
-
-// The stages that are on, in the order in which they run. The options must be valid.
-std::vector<StageKind> StagesInOrder(const SamplingOptions& options);
 
 }  // namespace nextword

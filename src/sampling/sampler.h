@@ -1,13 +1,15 @@
-// Chooses the next token from a row of logits: penalties, temperature and truncation, then the draw.
+// Chooses the next token from a row of logits: a constraint, penalties, temperature and truncation, then the draw.
 #pragma once
 
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "base/status.h"
 #include "base/token.h"
 #include "sampling/distribution.h"
 #include "sampling/options.h"
+#include "sampling/stages.h"
 #include "sampling/trace.h"
 
 namespace nextword {
@@ -17,10 +19,6 @@ struct InspectOptions {
   std::optional<double> draw;  // replaces the random number
   std::optional<int> draws;    // also draw this many times, and count
 };
-
-// Runs one stage, which must be on in the valid `options`. It is an error if no token is left.
-absl::Status RunStage(StageKind stage, const SamplingOptions& options, History history,
-                      Distribution& distribution);
 
 // Holds only scratch memory, so one sampler serves any number of texts. Every call checks its arguments:
 // invalid options, a logit of NaN or +infinity, and a ban on every token are errors.
@@ -44,7 +42,7 @@ class Sampler {
   absl::StatusOr<std::span<const float>> LogSoftmax(std::span<const float> logits);
 
  private:
-  absl::Status Start(std::span<const float> logits, const SamplingOptions& options, History history,
+  absl::StatusOr<std::vector<PlannedStage>> Start(std::span<const float> logits, const SamplingOptions& options, History history,
                      std::optional<double> draw);
 
   Distribution distribution_;

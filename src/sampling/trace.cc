@@ -1,5 +1,7 @@
 #include "sampling/trace.h"
 
+#include <algorithm>
+
 namespace nextword {
 
 TraceStage DescribeStage(std::string_view name, Distribution& before, Distribution& after, int top_count) {
@@ -23,6 +25,14 @@ TraceStage DescribeStage(std::string_view name, Distribution& before, Distributi
                          .cumulative = mass / after.total_mass(),
                          .kept = after.logit(token) != kCut});
   }
+  return stage;
+}
+
+TraceStage DescribeConstraint(Distribution& before, Distribution& after, int top_count) {
+  TraceStage stage = DescribeStage("constraint", before, after, top_count);
+  const std::vector<TraceCandidate> kept = DescribeStage("", after, after, top_count).top;
+  const auto listed = std::ranges::count(stage.top, true, &TraceCandidate::kept);
+  stage.top.insert(stage.top.end(), kept.begin() + listed, kept.end());
   return stage;
 }
 

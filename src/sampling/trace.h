@@ -33,7 +33,7 @@ struct TraceCandidate {
 };
 
 struct TraceStage {
-  std::string_view name;  // "model", or a StageName()
+  std::string_view name;  // "model", "constraint", or a Stage's name
   int kept = 0;
   double kept_mass = 1;             // the share of the incoming distribution, before rescaling
   double entropy = 0;               // in bits
@@ -55,5 +55,8 @@ struct Trace {
 
 // What a stage did, from the distributions before and after it.
 TraceStage DescribeStage(std::string_view name, Distribution& before, Distribution& after, int top_count);
+
+// The same for a constraint, which may cut all of the likeliest tokens. So it lists as many that it kept.
+TraceStage DescribeConstraint(Distribution& before, Distribution& after, int top_count);
 
 }  // namespace nextword

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <vector>
 
 namespace nextword {
@@ -28,6 +29,24 @@ void CutLogitsBelow(Distribution& distribution, double threshold) {
 void TopK(Distribution& distribution, int k) {
   if (k == 0 || k >= distribution.size()) return;
   distribution.CutAfter(distribution.Likeliest(k).back());
+}
+
+void TopNSigma(Distribution& distribution, double n) {
+  if (n == 0) return;
+  const double top = distribution.top_logit();
+  double count = 0;
+  double sum = 0;
+  double squares = 0;
+  for (const float logit : distribution.padded_logits()) {
+    if (logit == kCut) continue;
+    const double gap = top - logit;
+    count += 1;
+    sum += gap;
+    squares += gap * gap;
+  }
+  const double mean = sum / count;
+  const double deviation = std::sqrt(std::max((squares / count) - (mean * mean), 0.0));
+  CutLogitsBelow(distribution, std::max<double>(top - (n * deviation), std::numeric_limits<float>::lowest()));
 }
 
 void TopP(Distribution& distribution, double p) {

@@ -12,6 +12,11 @@ namespace nextword {
 // Fan, Lewis and Dauphin, "Hierarchical Neural Story Generation", 2018.
 void TopK(Distribution& distribution, int k);
 
+// Cuts the tokens whose logit is more than n standard deviations of the logits below the top one. Temperature
+// scales both alike, so it does not change what is kept. An n of 0 keeps all.
+// Tang et al., "Top-nσ: Not All Logits Are You Need", 2024.
+void TopNSigma(Distribution& distribution, double n);
+
 // Keeps the nucleus: the fewest top tokens whose total chance reaches p.
 // Holtzman et al., "The Curious Case of Neural Text Degeneration", 2020.
 void TopP(Distribution& distribution, double p);

@@ -70,12 +70,12 @@ bool Measure(const char* shape, double exponent) {
     const TokenId expected =
         sorting.Time([&] { return TopPBySorting(distribution, logits, DrawAt(seed, 0)); });
     const TokenId chosen =
-        top_p.Time([&] { return *sampler.Sample(logits, {.top_p = kTopP, .seed = seed}, {}); });
-    greedy.Time([&] { return *sampler.Sample(logits, {.temperature = 0}, {}); });
+        top_p.Time([&] { return *sampler.Sample(logits, {.settings = {{"topP", kTopP}}, .seed = seed}, {}); });
+    greedy.Time([&] { return *sampler.Sample(logits, {.settings = {{"temperature", 0}}}, {}); });
     describing.Time([&] { return *sampler.Describe(logits, chosen); });
     if (chosen != expected) return false;
   }
-  const int kept = sampler.Inspect(logits, {.top_p = kTopP}, {})->stages.back().kept;
+  const int kept = sampler.Inspect(logits, {.settings = {{"topP", kTopP}}}, {})->stages.back().kept;
   std::printf(R"({"shape":"%s","kept":%d,"sort":%.0f,"topP":%.0f,"greedy":%.0f,"describe":%.0f})"
               "\n",
               shape, kept, sorting.Median(), top_p.Median(), greedy.Median(), describing.Median());

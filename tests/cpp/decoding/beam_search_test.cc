@@ -113,9 +113,9 @@ TEST(BeamSearch, EndsAtStopStringsAndLimits) {
 TEST(BeamSearch, ABeamWithEveryTokenBannedDropsOut) {
   constexpr double kBan = -std::numeric_limits<double>::infinity();
   BeamOptions options;
-  options.logit_bias = {{2, kBan}, {3, kBan}};
+  options.penalties.settings = {{.stage = "logitBias", .biases = {{2, kBan}, {3, kBan}}}};
   EXPECT_THAT(Search(Toy(), options).texts, ElementsAre("Bz", "Bw"));
-  options.logit_bias = {{0, kBan}, {1, kBan}};
+  options.penalties.settings[0].biases = {{0, kBan}, {1, kBan}};
   EXPECT_THAT(Search(Toy(), options).status.message(), HasSubstr("logitBias bans every token"));
 }
 

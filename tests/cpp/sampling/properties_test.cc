@@ -95,7 +95,7 @@ TEST_P(RandomRow, TopTokensAreTheStartOfAFullSort) {
 
 TEST_P(RandomRow, TopPKeepsTheShortestStartOfAFullSortThatReachesP) {
   for (const double p : {0.3, 0.9, 0.999}) {
-    const Trace trace = *sampler_.Inspect(logits_, {.top_p = p}, {});
+    const Trace trace = *sampler_.Inspect(logits_, {.settings = {{"topP", p}}}, {});
     const int kept = trace.stages[1].kept;
     double total = 0;
     for (int rank = 0; rank < kept; ++rank) {
@@ -124,19 +124,11 @@ TEST_P(RandomRow, DescribeAgreesWithDoublePrecision) {
 }
 
 TEST_P(RandomRow, AnyMixOfStagesSumsToOneAndInspectPredictsSample) {
-  const auto maybe = [&](double value) { return random_() % 2 == 0 ? std::optional(value) : std::nullopt; };
   for (int trial = 0; trial < 6; ++trial) {
-    SamplingOptions options{.temperature = maybe(2 * Uniform()),
-                            .top_k = maybe(std::floor(1000 * Uniform())),
-                            .top_p = maybe(Uniform()),
-                            .min_p = maybe(Uniform() / 100),
-                            .typical_p = maybe(Uniform()),
-                            .epsilon_cutoff = maybe(Uniform() / 1e4),
-                            .eta_cutoff = maybe(Uniform() / 1e3),
+    SamplingOptions options{.settings = {{"temperature", 2 * Uniform()}, {"topK", std::floor(1000 * Uniform())}, {"topP", Uniform()}, {"minP", Uniform() / 100}, {"typicalP", Uniform()}, {"epsilonCutoff", Uniform() / 1e4}, {"etaCutoff", Uniform() / 1e3}, {"topNSigma", 4 * Uniform()}, {"repetitionPenalty", 1 + Uniform()}, {"frequencyPenalty", Uniform()}},
                             .seed = static_cast<uint32_t>(random_())};
-    options.repetition_penalty = maybe(1 + Uniform());
-    options.frequency_penalty = maybe(Uniform());
-    options.order = StagesInOrder(options);
+    std::erase_if(options.settings, [&](const Setting&) { return random_() % 2 == 0; });
+    for (const Setting& setting : options.settings) options.order.emplace_back(setting.stage);
     std::ranges::shuffle(options.order, random_);
     const History history{.tokens = std::span(order_).first(order_.size() / 1000)};
 
@@ -159,9 +151,9 @@ TEST(Draws, PassAChiSquaredTestOverSeedsAndOverPositions) {
   Sampler sampler;
   std::vector<int> over_seeds(8);
   for (uint32_t seed = 0; seed < kDraws; ++seed)
-    ++over_seeds[*sampler.Sample(logits, {.top_p = 0.9, .seed = seed}, {})];
+    ++over_seeds[*sampler.Sample(logits, {.settings = {{"topP", 0.9}}, .seed = seed}, {})];
   std::vector<int> over_positions(8);
-  const Trace trace = *sampler.Inspect(logits, {.top_p = 0.9, .seed = 7}, {}, {.draws = kDraws});
+  const Trace trace = *sampler.Inspect(logits, {.settings = {{"topP", 0.9}}, .seed = 7}, {}, {.draws = kDraws});
   for (const auto& [id, count] : trace.counts.value()) over_positions[id] = count;
 
   for (const std::vector<int>& counts : {over_seeds, over_positions}) {

@@ -31,11 +31,8 @@ Floats Words() { return Log({0.34, 0.18, 0.14, 0.12, 0.09, 0.07, 0.04, 0.02}); }
 Floats Peaked() { return {6, 4, 3, 2, 1, 0}; }
 Floats Flat() { return {0, -0.2, -0.3, -0.4, -0.5, -0.7}; }
 
-Options With(const Penalties& penalties, std::optional<double> temperature = std::nullopt) {
-  Options options{.temperature = temperature};
-  static_cast<Penalties&>(options) = penalties;
-  return options;
-}
+Options WithBiases(std::vector<TokenBias> biases) { return {{{.stage = "logitBias", .biases = std::move(biases)}}}; }
+Options WithBins(std::vector<ConformalBin> bins) { return {{{.stage = "conformal", .bins = std::move(bins)}}}; }
 
 Trace Inspect(const Floats& logits, const Options& options, History history = {},
               const InspectOptions& inspect = {}) {
@@ -65,7 +62,7 @@ TEST(Draw, PicksTheTokenWhoseRangeCoversIt) {
   EXPECT_EQ(*sampler.Sample(Words(), {}, {}, 0.115), kMat);
   EXPECT_EQ(*sampler.Sample(Words(), {}, {}, 0.465), kFloor);
   EXPECT_EQ(*sampler.Sample(Words(), {}, {}, std::nextafter(1.0, 0.0)), kRainbow);
-  EXPECT_EQ(*sampler.Sample(Words(), {.top_p = 0.9}, {}, std::nextafter(1.0, 0.0)), kRoof);
+  EXPECT_EQ(*sampler.Sample(Words(), {.settings = {{"topP", 0.9}}}, {}, std::nextafter(1.0, 0.0)), kRoof);
 }
 
 TEST(Draw, RangesAreHalfOpenAndTiesGoByIds) {
@@ -85,29 +82,29 @@ TEST(Draw, IsTheTopBitsOfSplitMix64) {
 }
 
 TEST(Temperature, ReshapesTheChances) {
-  EXPECT_NEAR(Chances(Words(), {.temperature = 0.5})[kMat], 0.587, 5e-4);
-  EXPECT_NEAR(Chances(Words(), {.temperature = 0.5})[kFloor], 0.164, 5e-4);
-  EXPECT_NEAR(Chances(Words(), {.temperature = 2})[kMat], 0.221, 5e-4);
-  EXPECT_NEAR(Chances(Words(), {.temperature = 2})[kFloor], 0.161, 5e-4);
-  EXPECT_THAT(Chances({2, 1}, {.temperature = 1}), Near({0.73, 0.27}, 5e-3));
-  EXPECT_THAT(Chances({2, 1}, {.temperature = 0.5}), Near({0.88, 0.12}, 5e-3));
-  EXPECT_THAT(Chances({2, 1}, {.temperature = 2}), Near({0.62, 0.38}, 5e-3));
+  EXPECT_NEAR(Chances(Words(), {.settings = {{"temperature", 0.5}}})[kMat], 0.587, 5e-4);
+  EXPECT_NEAR(Chances(Words(), {.settings = {{"temperature", 0.5}}})[kFloor], 0.164, 5e-4);
+  EXPECT_NEAR(Chances(Words(), {.settings = {{"temperature", 2}}})[kMat], 0.221, 5e-4);
+  EXPECT_NEAR(Chances(Words(), {.settings = {{"temperature", 2}}})[kFloor], 0.161, 5e-4);
+  EXPECT_THAT(Chances({2, 1}, {.settings = {{"temperature", 1}}}), Near({0.73, 0.27}, 5e-3));
+  EXPECT_THAT(Chances({2, 1}, {.settings = {{"temperature", 0.5}}}), Near({0.88, 0.12}, 5e-3));
+  EXPECT_THAT(Chances({2, 1}, {.settings = {{"temperature", 2}}}), Near({0.62, 0.38}, 5e-3));
 }
 
 TEST(Temperature, MovesAPeakedListMoreThanAFlatOne) {
   const auto top_chances = [](const Floats& logits) {
     Floats chances;
-    for (const double t : {0.5, 1.0, 1.5}) chances.push_back(Chances(logits, {.temperature = t}).front());
+    for (const double t : {0.5, 1.0, 1.5}) chances.push_back(Chances(logits, {.settings = {{"temperature", t}}}).front());
     return chances;
   };
   EXPECT_THAT(top_chances(Peaked()), Near({0.9793, 0.8246, 0.6569}, 5e-5));
   EXPECT_THAT(top_chances(Flat()), Near({0.3046, 0.2308, 0.2082}, 5e-5));
-  EXPECT_NEAR(Chances(Peaked(), {.temperature = 0.1}).front(), 1, 5e-5);
+  EXPECT_NEAR(Chances(Peaked(), {.settings = {{"temperature", 0.1}}}).front(), 1, 5e-5);
   EXPECT_NEAR(Chances(Peaked(), {}).back(), 0.002, 5e-4);
 }
 
 TEST(Temperature, ZeroTakesTheFirstTopTokenWithoutADraw) {
-  const Trace trace = Inspect({1, 3, 3, 2}, {.temperature = 0}, {}, {.draw = 0.99});
+  const Trace trace = Inspect({1, 3, 3, 2}, {.settings = {{"temperature", 0}}}, {}, {.draw = 0.99});
   EXPECT_EQ(trace.chosen, 1);
   EXPECT_FALSE(trace.draw);
   EXPECT_THAT(trace.probabilities, ElementsAre(0, 1, 0, 0));
@@ -115,79 +112,79 @@ TEST(Temperature, ZeroTakesTheFirstTopTokenWithoutADraw) {
 
 TEST(Temperature, ExtremesStayFinite) {
   for (const double tiny : {1e-10, 1e-38, 1e-300}) {
-    EXPECT_THAT(Chances({50, 100, -100}, {.temperature = tiny}), ElementsAre(0, 1, 0));
-    EXPECT_THAT(Chances({-50, -10, -100}, {.temperature = tiny}), ElementsAre(0, 1, 0));
+    EXPECT_THAT(Chances({50, 100, -100}, {.settings = {{"temperature", tiny}}}), ElementsAre(0, 1, 0));
+    EXPECT_THAT(Chances({-50, -10, -100}, {.settings = {{"temperature", tiny}}}), ElementsAre(0, 1, 0));
   }
-  EXPECT_THAT(Chances({50, -kInfinity, -100}, {.temperature = 1e300}), Near({0.5, 0, 0.5}));
-  EXPECT_THAT(Chances({kMax, -kMax, kMax}, {.temperature = 0.5, .typical_p = 0.9}), Near({0.5, 0, 0.5}));
+  EXPECT_THAT(Chances({50, -kInfinity, -100}, {.settings = {{"temperature", 1e300}}}), Near({0.5, 0, 0.5}));
+  EXPECT_THAT(Chances({kMax, -kMax, kMax}, {.settings = {{"temperature", 0.5}, {"typicalP", 0.9}}}), Near({0.5, 0, 0.5}));
   EXPECT_EQ(Inspect({kMax, -kMax}, {}).stages[0].entropy, 0);
 }
 
 TEST(TopK, KeepsExactlyK) {
-  EXPECT_THAT(Chances(Words(), {.top_k = 3}), Near({34. / 66, 18. / 66, 14. / 66, 0, 0, 0, 0, 0}));
-  EXPECT_NEAR(1 - Inspect(Flat(), {.top_k = 3}).stages[1].kept_mass, 0.41, 5e-3);
-  EXPECT_THAT(Chances({1, 1, 1, 1}, {.top_k = 2}), ElementsAre(0.5, 0.5, 0, 0));
-  EXPECT_EQ(Kept(Words(), {.top_k = 0}), 8);
-  EXPECT_EQ(Kept(Words(), {.top_k = 1e18}), 8);
+  EXPECT_THAT(Chances(Words(), {.settings = {{"topK", 3}}}), Near({34. / 66, 18. / 66, 14. / 66, 0, 0, 0, 0, 0}));
+  EXPECT_NEAR(1 - Inspect(Flat(), {.settings = {{"topK", 3}}}).stages[1].kept_mass, 0.41, 5e-3);
+  EXPECT_THAT(Chances({1, 1, 1, 1}, {.settings = {{"topK", 2}}}), ElementsAre(0.5, 0.5, 0, 0));
+  EXPECT_EQ(Kept(Words(), {.settings = {{"topK", 0}}}), 8);
+  EXPECT_EQ(Kept(Words(), {.settings = {{"topK", 1e18}}}), 8);
 }
 
 TEST(TopP, KeepsTheFewestThatReachP) {
-  EXPECT_EQ(Kept(Words(), {.top_p = 0.9}), 6);
-  EXPECT_EQ(Kept(Words(), {.top_p = 0.52}), 2);
-  EXPECT_EQ(Kept(Words(), {.top_p = 0.52001}), 3);
-  EXPECT_EQ(Kept(Words(), {.top_p = 0.66}), 3);
-  EXPECT_EQ(Kept(Words(), {.top_p = 0}), 1);
-  EXPECT_EQ(Kept({0, -200}, {.top_p = 1}), 2);
-  EXPECT_EQ(Kept(Peaked(), {.top_p = 0.9}), 2);
-  EXPECT_EQ(Kept(Flat(), {.top_p = 0.9}), 6);
-  EXPECT_EQ(Kept(Log({0.5, 0.25, 0.125, 0.125}), {.top_p = 0.75}), 2);
-  EXPECT_THAT(Chances(Log({0.5, 0.3, 0.15, 0.05}), {.top_p = 0.9}), Near({0.53, 0.32, 0.16, 0}, 5e-3));
+  EXPECT_EQ(Kept(Words(), {.settings = {{"topP", 0.9}}}), 6);
+  EXPECT_EQ(Kept(Words(), {.settings = {{"topP", 0.52}}}), 2);
+  EXPECT_EQ(Kept(Words(), {.settings = {{"topP", 0.52001}}}), 3);
+  EXPECT_EQ(Kept(Words(), {.settings = {{"topP", 0.66}}}), 3);
+  EXPECT_EQ(Kept(Words(), {.settings = {{"topP", 0}}}), 1);
+  EXPECT_EQ(Kept({0, -200}, {.settings = {{"topP", 1}}}), 2);
+  EXPECT_EQ(Kept(Peaked(), {.settings = {{"topP", 0.9}}}), 2);
+  EXPECT_EQ(Kept(Flat(), {.settings = {{"topP", 0.9}}}), 6);
+  EXPECT_EQ(Kept(Log({0.5, 0.25, 0.125, 0.125}), {.settings = {{"topP", 0.75}}}), 2);
+  EXPECT_THAT(Chances(Log({0.5, 0.3, 0.15, 0.05}), {.settings = {{"topP", 0.9}}}), Near({0.53, 0.32, 0.16, 0}, 5e-3));
 }
 
 TEST(Order, TemperatureChangesWhatTopPKeepsUnlessItComesLast) {
-  const std::vector last = {StageKind::kTopP, StageKind::kTemperature};
-  EXPECT_EQ(Kept(Words(), {.temperature = 0.5, .top_p = 0.9}), 4);
-  EXPECT_EQ(Kept(Words(), {.temperature = 2, .top_p = 0.9}), 7);
-  EXPECT_EQ(Kept(Words(), {.temperature = 0.5, .top_p = 0.9, .order = last}), 6);
-  EXPECT_EQ(Kept(Words(), {.temperature = 2, .top_p = 0.9, .order = last}), 6);
+  const std::vector<std::string> last = {"topP", "temperature"};
+  EXPECT_EQ(Kept(Words(), {.settings = {{"temperature", 0.5}, {"topP", 0.9}}}), 4);
+  EXPECT_EQ(Kept(Words(), {.settings = {{"temperature", 2}, {"topP", 0.9}}}), 7);
+  EXPECT_EQ(Kept(Words(), {.settings = {{"temperature", 0.5}, {"topP", 0.9}}, .order = last}), 6);
+  EXPECT_EQ(Kept(Words(), {.settings = {{"temperature", 2}, {"topP", 0.9}}, .order = last}), 6);
 }
 
 TEST(Order, NamedStagesSwapAmongTheirOwnPlaces) {
-  using enum StageKind;
-  EXPECT_THAT(
-      StagesInOrder({.temperature = 1, .top_k = 1, .top_p = 1, .min_p = 0, .order = {kTopP, kTemperature}}),
-      ElementsAre(kTopP, kTopK, kTemperature, kMinP));
-  EXPECT_EQ(*ParseStageName("etaCutoff"), kEtaCutoff);
-  EXPECT_THAT(ParseStageName("top_p").status().message(), HasSubstr("topP"));
+  const Options options{.settings = {{"minP", 0}, {"temperature", 1}, {"topK", 1}, {"topP", 1}}, .order = {"topP", "temperature"}};
+  std::vector<std::string_view> names;
+  for (const TraceStage& stage : Inspect(Words(), options).stages) names.push_back(stage.name);
+  EXPECT_THAT(names, ElementsAre("model", "topP", "topK", "temperature", "minP"));
+  EXPECT_THAT(Refusal(Words(), {.order = {"top_p"}}), HasSubstr("top_p"));
+  EXPECT_THAT(Refusal(Words(), {.settings = {{"top_p", 1}}}), HasSubstr("top_p"));
 }
 
 TEST(Conformal, TakesPFromTheEntropysBin) {
   const std::vector<ConformalBin> bins = {{.max_entropy = 1.2, .top_p = 0.5},
                                           {.max_entropy = 2, .top_p = 0.7}};
-  EXPECT_EQ(Kept(Log({0.6, 0.4}), {.conformal = bins}), 1);         // 0.97 bits
-  EXPECT_EQ(Kept(Log({0.5, 0.25, 0.25}), {.conformal = bins}), 2);  // 1.5 bits
-  EXPECT_EQ(Kept(Words(), {.conformal = bins}), 4);                 // 2.6 bits, past the last bin
+  EXPECT_EQ(Kept(Log({0.6, 0.4}), WithBins(bins)), 1);         // 0.97 bits
+  EXPECT_EQ(Kept(Log({0.5, 0.25, 0.25}), WithBins(bins)), 2);  // 1.5 bits
+  EXPECT_EQ(Kept(Words(), WithBins(bins)), 4);                 // 2.6 bits, past the last bin
 }
 
 TEST(Thresholds, CutOnlyWhatIsBelowThem) {
-  EXPECT_EQ(Kept(Words(), {.min_p = 0.25}), 5);  // 8.5%
-  EXPECT_EQ(Kept(Log({0.5, 0.25, 0.125, 0.125}), {.min_p = 0.5}), 2);
-  EXPECT_EQ(Kept({1, 1, 0}, {.min_p = 1}), 2);
-  EXPECT_EQ(Kept(Words(), {.min_p = 0}), 8);
-  EXPECT_EQ(Kept(Words(), {.epsilon_cutoff = 0.07}), 6);
-  EXPECT_EQ(Kept(Words(), {.epsilon_cutoff = 0.9}), 1);
-  EXPECT_EQ(Kept(Words(), {.eta_cutoff = 0.1}), 6);   // sqrt(0.1) * exp(-1.815) is 5.1%
-  EXPECT_EQ(Kept(Words(), {.eta_cutoff = 0.01}), 8);  // 1%
+  EXPECT_EQ(Kept(Words(), {.settings = {{"minP", 0.25}}}), 5);  // 8.5%
+  EXPECT_EQ(Kept(Log({0.5, 0.25, 0.125, 0.125}), {.settings = {{"minP", 0.5}}}), 2);
+  EXPECT_EQ(Kept({1, 1, 0}, {.settings = {{"minP", 1}}}), 2);
+  EXPECT_EQ(Kept(Words(), {.settings = {{"minP", 0}}}), 8);
+  EXPECT_EQ(Kept(Words(), {.settings = {{"epsilonCutoff", 0.07}}}), 6);
+  EXPECT_EQ(Kept(Words(), {.settings = {{"epsilonCutoff", 0.9}}}), 1);
+  EXPECT_EQ(Kept(Words(), {.settings = {{"etaCutoff", 0.1}}}), 6);   // sqrt(0.1) * exp(-1.815) is 5.1%
+  EXPECT_EQ(Kept(Words(), {.settings = {{"etaCutoff", 0.01}}}), 8);  // 1%
 }
 
 // The entropy is 1.61 nats, and the surprises are 0.92 and 2.12.
 TEST(Typical, CanCutTheTopToken) {
-  EXPECT_THAT(Chances(Log({0.4, 0.12, 0.12, 0.12, 0.12, 0.12}), {.typical_p = 0.4}),
+  EXPECT_THAT(Chances(Log({0.4, 0.12, 0.12, 0.12, 0.12, 0.12}), {.settings = {{"typicalP", 0.4}}}),
               Near({0, 0.25, 0.25, 0.25, 0.25, 0}));
 }
 
 TEST(Penalties, RepetitionShrinksPositiveLogitsAndGrowsNegativeOnes) {
-  const Options options = With({.repetition_penalty = 1.5}, 0);
+  const Options options = {.settings = {{"repetitionPenalty", 1.5}, {"temperature", 0}}};
   EXPECT_EQ(Inspect({-1.0, -1.2}, options, {Ids{0}}).chosen, 1);
   const Trace trace = Inspect({3, -1}, options, {.tokens = Ids{0, 0, 1}, .prompt_length = 3});
   EXPECT_EQ(trace.stages[1].top[0].logit, 2);
@@ -197,22 +194,22 @@ TEST(Penalties, RepetitionShrinksPositiveLogitsAndGrowsNegativeOnes) {
 TEST(Penalties, FrequencyAndPresenceCountOnlyWhatFollowsThePrompt) {
   const Ids text = {0, 0, 1, 1, 2};
   const History history{.tokens = text, .prompt_length = 2};
-  const Options halving = With({.frequency_penalty = std::log(2)});
+  const Options halving = {.settings = {{"frequencyPenalty", std::log(2)}}};
   EXPECT_THAT(Chances({0, 0, 0}, halving, history), Near({4. / 7, 1. / 7, 2. / 7}));
-  EXPECT_THAT(Chances({0, 0, 0}, With({.presence_penalty = std::log(2)}), history), Near({0.5, 0.25, 0.25}));
+  EXPECT_THAT(Chances({0, 0, 0}, {.settings = {{"presencePenalty", std::log(2)}}}, history), Near({0.5, 0.25, 0.25}));
   EXPECT_THAT(Chances({0, 0}, halving, {.tokens = Ids{0}, .prompt_length = 5}), Near({0.5, 0.5}));
-  EXPECT_THAT(Chances({0, 0, 0}, With({.frequency_penalty = -1e308}), history), Near({0, 0.5, 0.5}));
+  EXPECT_THAT(Chances({0, 0, 0}, {.settings = {{"frequencyPenalty", -1e308}}}, history), Near({0, 0.5, 0.5}));
 }
 
 TEST(Penalties, NoRepeatNgramAndBiasBanTokens) {
-  EXPECT_THAT(Chances({0, 0, 0}, With({.no_repeat_ngram_size = 2}), {Ids{0, 1, 2, 0}}), Near({0.5, 0, 0.5}));
-  EXPECT_THAT(Chances({0, 0}, With({.no_repeat_ngram_size = 1e12}), {Ids{0, 0}}), Near({0.5, 0.5}));
+  EXPECT_THAT(Chances({0, 0, 0}, {.settings = {{"noRepeatNgramSize", 2}}}, {Ids{0, 1, 2, 0}}), Near({0.5, 0, 0.5}));
+  EXPECT_THAT(Chances({0, 0}, {.settings = {{"noRepeatNgramSize", 1e12}}}, {Ids{0, 0}}), Near({0.5, 0.5}));
   const std::vector<TokenBias> biases = {{0, -kInfinity}, {1, std::log(3)}, {3, 100}};
-  EXPECT_THAT(Chances({0, 0, 0, -kInfinity}, With({.logit_bias = biases})), Near({0, 0.75, 0.25, 0}));
+  EXPECT_THAT(Chances({0, 0, 0, -kInfinity}, WithBiases(biases)), Near({0, 0.75, 0.25, 0}));
 }
 
 TEST(Trace, ListsEachStageWithTheTokensThatItCut) {
-  const Trace trace = Inspect(Words(), {.top_k = 3, .top_p = 0.7}, {}, {.top = 4});
+  const Trace trace = Inspect(Words(), {.settings = {{"topK", 3}, {"topP", 0.7}}}, {}, {.top = 4});
   ASSERT_EQ(trace.stages.size(), 3);
   EXPECT_EQ(trace.stages[0].name, "model");
   EXPECT_NEAR(trace.stages[0].top[3].cumulative, 0.78, 1e-6);
@@ -241,21 +238,21 @@ TEST(Describe, GivesTheModelsOwnFigures) {
 }
 
 TEST(Refusals, NameTheOption) {
-  EXPECT_THAT(Refusal(Words(), {.temperature = -1}), HasSubstr("temperature"));
-  EXPECT_THAT(Refusal(Words(), {.temperature = kInfinity}), HasSubstr("temperature"));
-  EXPECT_THAT(Refusal(Words(), {.top_k = 2.5}), HasSubstr("topK"));
-  EXPECT_THAT(Refusal(Words(), {.top_k = -1}), HasSubstr("topK"));
-  EXPECT_THAT(Refusal(Words(), {.top_p = kNan}), HasSubstr("topP"));
-  EXPECT_THAT(Refusal(Words(), {.min_p = 1.1}), HasSubstr("minP"));
-  EXPECT_THAT(Refusal(Words(), {.conformal = std::vector<ConformalBin>{}}), HasSubstr("conformal"));
-  EXPECT_THAT(Refusal(Words(), {.conformal = {{{2, 0.5}, {1, 0.5}}}}), HasSubstr("rising"));
-  EXPECT_THAT(Refusal(Words(), {.order = {StageKind::kTopK, StageKind::kTopK}}), HasSubstr("order"));
-  EXPECT_THAT(Refusal(Words(), With({.repetition_penalty = 0})), HasSubstr("repetitionPenalty"));
-  EXPECT_THAT(Refusal(Words(), With({.logit_bias = {{{8, 1}}}})), HasSubstr("logitBias"));
-  EXPECT_THAT(Refusal(Words(), With({.logit_bias = {{{0, kNan}}}})), HasSubstr("logitBias"));
+  EXPECT_THAT(Refusal(Words(), {.settings = {{"temperature", -1}}}), HasSubstr("temperature"));
+  EXPECT_THAT(Refusal(Words(), {.settings = {{"temperature", kInfinity}}}), HasSubstr("temperature"));
+  EXPECT_THAT(Refusal(Words(), {.settings = {{"topK", 2.5}}}), HasSubstr("topK"));
+  EXPECT_THAT(Refusal(Words(), {.settings = {{"topK", -1}}}), HasSubstr("topK"));
+  EXPECT_THAT(Refusal(Words(), {.settings = {{"topP", kNan}}}), HasSubstr("topP"));
+  EXPECT_THAT(Refusal(Words(), {.settings = {{"minP", 1.1}}}), HasSubstr("minP"));
+  EXPECT_THAT(Refusal(Words(), WithBins({})), HasSubstr("conformal"));
+  EXPECT_THAT(Refusal(Words(), WithBins({{2, 0.5}, {1, 0.5}})), HasSubstr("rising"));
+  EXPECT_THAT(Refusal(Words(), {.order = {"topK", "topK"}}), HasSubstr("order"));
+  EXPECT_THAT(Refusal(Words(), {.settings = {{"repetitionPenalty", 0}}}), HasSubstr("repetitionPenalty"));
+  EXPECT_THAT(Refusal(Words(), WithBiases({{8, 1}})), HasSubstr("logitBias"));
+  EXPECT_THAT(Refusal(Words(), WithBiases({{0, kNan}})), HasSubstr("logitBias"));
   EXPECT_THAT(Refusal(Words(), {}, {Ids{-1}}), HasSubstr("history"));
   EXPECT_THAT(Refusal(Words(), {}, {}, 1.0), HasSubstr("draw"));
-  EXPECT_THAT(Refusal({0, 0}, With({.no_repeat_ngram_size = 1}), {Ids{0, 1}}),
+  EXPECT_THAT(Refusal({0, 0}, {.settings = {{"noRepeatNgramSize", 1}}}, {Ids{0, 1}}),
               HasSubstr("noRepeatNgramSize bans every token"));
   for (const Floats& logits : {Floats{}, Floats{0, kNan}, Floats{0, kInfinity}, Floats{-kInfinity}}) {
     EXPECT_THAT(Refusal(logits, {}), HasSubstr("logits"));

@@ -78,16 +78,26 @@ export type Schema<Options> = Record<keyof Options, Check>;
 export function checkOptions<Options extends object>(
   options: Options | undefined,
   schema: Schema<Options>,
+  owner?: string,
 ): Options {
-  if (options !== undefined) record(options, "options");
+  if (options !== undefined) record(options, owner ?? "options");
+  const path = (name: string): string => (owner ? `${owner}.${name}` : name);
   const checks = new Map<string, Check>(Object.entries(schema));
   const given = Object.entries(options ?? {}).filter(([, value]) => value !== undefined);
   for (const [name, value] of given) {
     const check = checks.get(name);
-    if (!check) throw invalid(`Unknown option ${show(name)}. ${suggest(name, [...checks.keys()])}`);
-    check(value, name);
+    if (!check) throw invalid(`Unknown option ${show(path(name))}. ${suggest(name, [...checks.keys()], owner)}`);
+    check(value, path(name));
   }
   return Object.fromEntries(given.map(([name, value]) => [name, plainCopy(value)])) as Options;
+}
+
+/** For an option that has options of its own. */
+export function fieldsOf<Fields extends object>(schema: Schema<Fields>, required?: keyof Fields & string): Check {
+  return (value, name) => {
+    const fields = checkOptions(value as Fields, schema, name);
+    if (required) schema[required](fields[required], `${name}.${required}`);
+  };
 }
 
 /** What other libraries call our options, where the spelling gives no hint. */
@@ -103,13 +113,13 @@ const ALIASES = new Map([
   ["nctx", "contextLength"],
 ]);
 
-function suggest(name: string, known: readonly string[]): string {
+function suggest(name: string, known: readonly string[], owner = "This call"): string {
   const folded = name.toLowerCase().replace(/[-_]/g, "").slice(0, 40);
   const distance = (option: string): number =>
     option === ALIASES.get(folded) ? 0 : editDistance(folded, option.toLowerCase());
   const [nearest] = [...known].sort((a, b) => distance(a) - distance(b));
   if (nearest && distance(nearest) <= 2) return `Did you mean "${nearest}"?`;
-  return `This call takes: ${known.join(", ")}.`;
+  return `${owner} takes: ${known.join(", ")}.`;
 }
 
 function editDistance(a: string, b: string): number {

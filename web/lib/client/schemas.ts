@@ -4,6 +4,7 @@ import type { WireText } from "../protocol.ts";
 import type {
   Abortable,
   BeamOptions,
+  Dry,
   Generating,
   Inspecting,
   Limits,
@@ -16,6 +17,7 @@ import {
   boolean,
   type Check,
   callback,
+  fieldsOf,
   integer,
   isRecord,
   listOf,
@@ -71,12 +73,14 @@ const penalties: Schema<Penalties> = {
   repetitionPenalty: number,
   frequencyPenalty: number,
   presencePenalty: number,
+  dry: fieldsOf<Dry>({ multiplier: number, base: number, allowedLength: number, breakers: listOf(string) }, "multiplier"),
   noRepeatNgramSize: integer(0),
 };
 
-const stages: Record<StageName, Check> = {
+export const stages: Record<StageName, Check> = {
   ...penalties,
   temperature: number,
+  topNSigma: number,
   topK: integer(0),
   topP: number,
   conformal: listOf(conformalBin),

@@ -1,10 +1,23 @@
 import type { Token } from "../types.ts";
 
+/** "Don't repeat yourself", as llama.cpp defines it: a token that extends a repeat of n tokens loses logit. */
+export interface Dry {
+  /** The loss is `multiplier * base ** (n - allowedLength)`. 0 is off, and 0.8 is usual. */
+  multiplier: number;
+  /** 1.75 by default. */
+  base?: number;
+  /** Shorter repeats are free; 2 by default. */
+  allowedLength?: number;
+  /** No repeat reaches back across one of these; by default a line break, `:`, `"` and `*`. */
+  breakers?: readonly string[];
+}
+
 export interface Penalties {
   logitBias?: Record<number, number>;
   repetitionPenalty?: number;
   frequencyPenalty?: number;
   presencePenalty?: number;
+  dry?: Dry;
   noRepeatNgramSize?: number;
 }
 
@@ -12,6 +25,8 @@ export interface Penalties {
 export interface Sampling extends Penalties {
   /** 1 by default; 0 is greedy. */
   temperature?: number;
+  /** Keeps logits within this many standard deviations of the top one. 0 is off. */
+  topNSigma?: number;
   topK?: number;
   topP?: number;
   /** Top-p whose p depends on the entropy of the distribution that reaches it; bins in rising order. */
@@ -53,7 +68,7 @@ export interface Trace<T = Token> {
 
 /** A stage's result. Its figures cover the whole vocabulary. */
 export interface Stage<T> {
-  name: "model" | StageName;
+  name: "model" | "constraint" | StageName;
   kept: number;
   /** The share of the incoming distribution that this stage kept, before rescaling. */
   keptMass: number;
