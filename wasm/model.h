@@ -22,7 +22,7 @@ struct ModelFacts {
 // Owns a loaded model and the parts that decode with it.
 class Model {
  public:
-  explicit Model(LoadedModel loaded) : loaded_(std::move(loaded)), engine_(*loaded_.model) {}
+  explicit Model(LoadedModel loaded) : loaded_(std::move(loaded)), engine_(*loaded_.model, *loaded_.tokenizer) {}
 
   ModelFacts facts() const;
   Tokenizer& tokenizer() { return *loaded_.tokenizer; }

@@ -19,13 +19,15 @@ const char* ErrorCode(absl::StatusCode code) {
       return "out-of-memory";
     case absl::StatusCode::kOutOfRange:
       return "context-full";
+    case absl::StatusCode::kNotFound:
+      return "unrecorded";
     default:
       return "invalid-argument";
   }
 }
 
 val ReasonToJs(std::optional<FinishReason> reason) {
-  static constexpr std::array kNames = {"eos", "stop", "length", "context-full"};
+  static constexpr std::array kNames = {"eos", "stop", "length", "context-full", "unrecorded"};
   return reason ? val(kNames[static_cast<size_t>(*reason)]) : val::undefined();
 }
 
@@ -50,6 +52,10 @@ val ToJs(const absl::Status& status) {
   if (status.ok()) return val::undefined();
   val error = val::global("Error").new_(String(status.message()));
   error.set("code", val(ErrorCode(status.code())));
+  if (status.code() == absl::StatusCode::kOutOfRange) {
+    const auto [needed, available] = CountsOf(status);
+    error.set("details", Object({{"needed", needed}, {"available", available}}));
+  }
   return error;
 }
 

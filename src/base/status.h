@@ -1,7 +1,9 @@
 // Errors are values. Each maker below stands for one `NextwordError` code in JavaScript.
 #pragma once
 
+#include <array>
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <string>
@@ -53,9 +55,14 @@ absl::Status OutOfMemory(const Parts&... parts) {
 }
 
 template <typename... Parts>
-absl::Status ContextFull(const Parts&... parts) {
-  return MakeError(absl::StatusCode::kOutOfRange, {MessagePart(parts)...});
+absl::Status Unrecorded(const Parts&... parts) {
+  return MakeError(absl::StatusCode::kNotFound, {MessagePart(parts)...});
 }
+
+absl::Status ContextFull(size_t needed, int available);
+
+// The two counts of a ContextFull(). They travel in its message, since a payload would link all of absl::Cord.
+std::array<double, 2> CountsOf(const absl::Status& context_full);
 
 }  // namespace nextword
 

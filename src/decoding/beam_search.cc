@@ -37,9 +37,7 @@ absl::StatusOr<BeamSearch> BeamSearch::Create(BeamOptions options, std::span<con
                                               int context_length) {
   RETURN_IF_ERROR(ValidateSearch(options));
   for (const TokenId token : prompt) RETURN_IF_ERROR(CheckToken("prompt", token, vocab_size));
-  if (std::ssize(prompt) > context_length) {
-    return ContextFull("the prompt has ", prompt.size(), " tokens, but the context holds ", context_length);
-  }
+  if (std::ssize(prompt) > context_length) return ContextFull(prompt.size(), context_length);
   RETURN_IF_ERROR(PlanStages(options.penalties, vocab_size).status());
   return BeamSearch(std::move(options), prompt, tokenizer, context_length);
 }
@@ -50,9 +48,8 @@ BeamSearch::BeamSearch(BeamOptions options, std::span<const TokenId> prompt, con
       prompt_(prompt.begin(), prompt.end()),
       tokenizer_(&tokenizer),
       context_length_(context_length) {
-  Hypothesis root;
-  root.stream = TextStream(options_.stop);
-  root.finish_reason = LimitReached(0);
+  Hypothesis root{.state = {tokenizer, prompt}};
+  if (const Ending end = EndingOf(root); end.tokens_left == 0) root.finish_reason = end.limit;
   (root.finish_reason ? finished_ : live_).push_back(std::move(root));
 }
 
@@ -127,22 +124,18 @@ absl::StatusOr<Hypothesis> BeamSearch::Extend(const Candidate& candidate, std::s
   beam.score =
       beam.penalized_logprob / std::exp(options_.length_penalty * std::log(static_cast<double>(length)));
 
-  TextStream::Output output;
-  if (std::ranges::count(tokenizer_->end_tokens(), candidate.token) > 0) {
-    beam.finish_reason = FinishReason::kEos;
-  } else {
-    output = beam.stream.Push(tokenizer_->Bytes(candidate.token));
-    beam.finish_reason = output.stopped ? FinishReason::kStop : LimitReached(length);
-  }
-  if (beam.finish_reason) output.delta += beam.stream.Flush();
-  beam.steps.push_back({.id = candidate.token, .stats = std::move(stats), .delta = std::move(output.delta)});
+  auto [delta, finish_reason] = beam.state.Advance(candidate.token, EndingOf(beam));
+  beam.finish_reason = finish_reason;
+  beam.steps.push_back({.id = candidate.token, .stats = std::move(stats), .delta = std::move(delta)});
   return beam;
 }
 
-std::optional<FinishReason> BeamSearch::LimitReached(size_t new_tokens) const {
-  if (std::cmp_greater_equal(new_tokens, options_.max_tokens)) return FinishReason::kLength;
-  if (std::cmp_greater_equal(prompt_.size() + new_tokens, context_length_)) return FinishReason::kContextFull;
-  return std::nullopt;
+Ending BeamSearch::EndingOf(const Hypothesis& beam) const {
+  const auto length = static_cast<int>(beam.steps.size());
+  const int room = context_length_ - static_cast<int>(prompt_.size()) - length;
+  Ending ending = Ending::Within(options_.max_tokens - length, room);
+  ending.stops = options_.stop;
+  return ending;
 }
 
 // As in transformers, the best live beam is judged at its present length, so this is a guess, not a bound.

@@ -8,8 +8,8 @@
 
 #include "base/status.h"
 #include "base/token.h"
+#include "decoding/decoding_state.h"
 #include "decoding/finish_reason.h"
-#include "decoding/text_stream.h"
 #include "sampling/options.h"
 #include "sampling/sampler.h"
 #include "tokenizer/tokenizer.h"
@@ -32,9 +32,9 @@ struct BeamToken {
 };
 
 struct Hypothesis {
+  DecodingState state;
   std::optional<int> id;         // of its last BeamNode; absent for the bare prompt
   std::vector<BeamToken> steps;  // the new tokens, with the end token if there is one
-  TextStream stream;             // stream.text() is its text
   double logprob = 0;            // the model's own, summed
   double penalized_logprob = 0;  // the same after penalties; it ranks the live beams
   double score = 0;              // penalized_logprob / length ^ length_penalty; it ranks the results
@@ -92,7 +92,7 @@ class BeamSearch {
   absl::Status Penalize(const Hypothesis& beam);
   absl::StatusOr<std::vector<Candidate>> BestCandidates(std::span<const std::span<const float>> logits);
   absl::StatusOr<Hypothesis> Extend(const Candidate& candidate, std::span<const float> logits);
-  std::optional<FinishReason> LimitReached(size_t new_tokens) const;
+  Ending EndingOf(const Hypothesis& beam) const;
   bool CanImprove() const;
 
   BeamOptions options_;

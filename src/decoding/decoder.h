@@ -4,6 +4,7 @@
 
 #include "base/token.h"
 #include "decoding/engine.h"
+#include "decoding/session.h"
 #include "sampling/sampler.h"
 #include "tokenizer/tokenizer.h"
 

@@ -3,15 +3,24 @@
 #include <algorithm>
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "sampling/stages.h"
 
 namespace nextword {
+
+struct Engine::Seat {
+  Reading& text;
+  uint64_t created;  // on the engine's clock
+  uint64_t last_used;
+  bool out_of_memory = false;
+};
+
 namespace {
 
-bool Contains(const std::vector<Session*>& sessions, const Session* session) {
-  return std::ranges::find(sessions, session) != sessions.end();
+bool Contains(const std::vector<Engine::Seat*>& seats, const Engine::Seat* seat) {
+  return std::ranges::find(seats, seat) != seats.end();
 }
 
 // Deals out `budget` one token at a time, so that a long prompt never holds up a short one.
@@ -36,6 +45,10 @@ absl::Status CheckTokens(std::span<const TokenId> tokens, int vocab_size) {
   return absl::OkStatus();
 }
 
+Engine::Engine(LanguageModel& model, const Tokenizer& tokenizer) : model_(model), tokenizer_(tokenizer) {}
+
+Engine::~Engine() = default;
+
 absl::Status Engine::CheckText(int length, std::span<const TokenId> tokens) const {
   RETURN_IF_ERROR(CheckTokens(tokens, model_.vocab_size()));
   return CheckRoom(length + tokens.size());
@@ -43,32 +56,43 @@ absl::Status Engine::CheckText(int length, std::span<const TokenId> tokens) cons
 
 absl::Status Engine::CheckRoom(size_t length) const {
   if (std::cmp_less_equal(length, model_.context_length())) return absl::OkStatus();
-  return ContextFull("The text needs ", length, " tokens, but the context holds ", model_.context_length(),
-                     ".");
+  return ContextFull(length, model_.context_length());
 }
 
-void Engine::Add(Session& session) {
-  sessions_.push_back(&session);
-  session.created_ = session.last_used_ = ++clock_;
+Engine::Seat& Engine::Add(Reading& text) {
+  ++clock_;
+  return *seats_.emplace_back(std::make_unique<Seat>(Seat{text, clock_, clock_}));
 }
 
-void Engine::Remove(Session& session) {
-  Dequeue(session);
-  std::erase(sessions_, &session);
+void Engine::Remove(Seat& seat) {
+  Withdraw(seat);
+  std::erase_if(seats_, [&](const auto& other) { return other.get() == &seat; });
 }
 
-void Engine::Enqueue(Session& session) {
-  if (!Contains(queue_, &session)) queue_.push_back(&session);
+absl::StatusOr<bool> Engine::Request(Seat& seat) {
+  Reading& text = seat.text;
+  if (std::exchange(seat.out_of_memory, false)) {
+    return OutOfMemory("There is no memory left for a text of ", text.size(),
+                       " tokens. Dispose of unused sessions, or load the model with a shorter context.");
+  }
+  RETURN_IF_ERROR(model_.CheckKnows(text.tokens(), std::nullopt));
+  seat.last_used = ++clock_;
+  if (text.ready()) return true;
+  text.Unread(text.size() - 1);  // after a rewind, logits come from reading the last token again
+  Enqueue(seat);
+  return false;
 }
 
-void Engine::Dequeue(Session& session) { std::erase(queue_, &session); }
+void Engine::Enqueue(Seat& seat) {
+  if (!Contains(queue_, &seat)) queue_.push_back(&seat);
+}
 
 int Engine::RunPass(int budget) {
   budget = std::clamp(budget, 1, kMaxBatchTokens);
-  const std::vector<Session*> admitted = Admit(budget);
+  const std::vector<Seat*> admitted = Admit(budget);
   std::vector<int> wanted;
   wanted.reserve(admitted.size());
-  for (const Session* session : admitted) wanted.push_back(session->unread() + session->guess_count());
+  for (const Seat* seat : admitted) wanted.push_back(seat->text.unread() + seat->text.guess_count());
   const std::vector<int> counts = DealEvenly(wanted, budget);
 
   int total = 0;
@@ -82,92 +106,93 @@ int Engine::RunPass(int budget) {
 
   std::vector<BatchEntry> batch;
   batch.reserve(pass_.size());
-  for (const Share& share : pass_) batch.push_back({&share.session->read_, share.tokens, share.rows});
+  for (const auto& [seat, share] : pass_) batch.push_back(seat->text.Entry(share));
   if (!batch.empty()) model_.Forward(batch);
 
-  for (Share& share : pass_) {
-    if (share.logits.empty()) continue;
-    share.session->guesses_.resize(share.logits.size() - 1);
-    share.session->logits_ = std::move(share.logits);
-    Dequeue(*share.session);
+  for (auto& [seat, share] : pass_) {
+    seat->text.Finish(std::move(share));
+    if (seat->text.ready()) Withdraw(*seat);
   }
   pass_.clear();
   return total;
 }
 
-std::vector<Session*> Engine::Admit(int budget) {
-  std::vector<Session*> admitted;
-  for (Session* session : queue_) {
+bool Engine::ReadAhead(Seat& seat, int budget) {
+  if (busy()) return false;
+  Reading& text = seat.text;
+  ReuseLongestPrefix(text);
+  const int count = std::min({text.unread(), budget, kMaxBatchTokens});
+  if (count <= 0) return false;
+  while (!text.Reserve(model_, count)) {
+    if (prefixes_.DropOldest()) continue;
+    text.Unread(text.read().size());
+    return false;
+  }
+  const std::span<const TokenId> tokens = text.tokens().subspan(text.read().size(), count);
+  const Reading::Share share{.tokens = {tokens.begin(), tokens.end()}};
+  model_.Forward({{text.Entry(share)}});
+  return true;
+}
+
+std::vector<Engine::Seat*> Engine::Admit(int budget) {
+  std::vector<Seat*> admitted;
+  for (Seat* seat : queue_) {
     if (std::ssize(admitted) == budget) break;
-    if (session->unread() > 1) ReuseLongestPrefix(*session);
-    // If an older session is about to read the same tokens, wait and take its pages.
-    const auto reads_for_us = [&](const Session* other) {
-      if (other->created_ > session->created_) return false;
-      const int common = CommonPrefix(session->tokens_, other->tokens_);
-      return common > session->read_.size() + 1 && common > other->read_.size();
+    Reading& text = seat->text;
+    if (text.unread() > 1) ReuseLongestPrefix(text);
+    // If an older text is about to read the same tokens, wait and take its pages.
+    const auto reads_for_us = [&](const Seat* other) {
+      if (other->created > seat->created) return false;
+      const int common = CommonPrefix(text.tokens(), other->text.tokens());
+      return common > text.read().size() + 1 && common > other->text.read().size();
     };
-    if (session->unread() == 1 || std::ranges::none_of(admitted, reads_for_us)) admitted.push_back(session);
+    if (text.unread() == 1 || std::ranges::none_of(admitted, reads_for_us)) admitted.push_back(seat);
   }
   return admitted;
 }
 
-void Engine::ReuseLongestPrefix(Session& session) {
-  const auto before_last = session.tokens().first(session.size() - 1);
-  const auto consider = [&](const Sequence& candidate) {
-    const int common = CommonPrefix(before_last, candidate.tokens);
-    if (common <= session.read_.size()) return;
-    session.reused_tokens_ += common - session.read_.size();
-    session.read_ = candidate;
-    session.read_.Truncate(common);
-  };
-  for (const Session* other : sessions_) consider(other->read_);
-  for (const Sequence& sequence : prefixes_.sequences()) consider(sequence);
+void Engine::ReuseLongestPrefix(Reading& text) {
+  for (const auto& other : seats_) text.Reuse(other->text.read());
+  for (const Sequence& sequence : prefixes_.sequences()) text.Reuse(sequence);
 }
 
-bool Engine::Join(Session& session, int count) {
-  while (!model_.Reserve(session.read_, count)) {
-    if (!FreePagesFor(session)) return false;
+bool Engine::Join(Seat& seat, int count) {
+  while (!seat.text.Reserve(model_, count)) {
+    if (!FreePagesFor(seat)) return false;
   }
-  Share share{.session = &session};
-  for (int position = session.read_.size(); std::ssize(share.tokens) < count; ++position) {
-    const int guess = position - session.size();
-    share.tokens.push_back(guess < 0 ? session.tokens_[position] : session.guesses_[guess]);
-    if (guess < -1) continue;
-    auto logits = AlignedBuffer<float>::Create(model_.vocab_size());
-    if (!logits.ok()) return false;
-    share.rows.push_back(logits->data());
-    share.logits.push_back(std::make_shared<AlignedBuffer<float>>(*std::move(logits)));
-  }
-  pass_.push_back(std::move(share));
+  std::optional<Reading::Share> share = seat.text.Plan(count, model_.vocab_size());
+  if (!share) return false;
+  pass_.push_back({&seat, *std::move(share)});
   return true;
 }
 
-// Whoever loses pages keeps its tokens and logits, and reads them again later. Only an older session may take
+// Whoever loses pages keeps its tokens and logits, and reads them again later. Only an older text may take
 // the pages of one that waits, or two could undo each other's work for ever.
-bool Engine::FreePagesFor(const Session& session) {
+bool Engine::FreePagesFor(const Seat& seat) {
   if (prefixes_.DropOldest()) return true;
-  Session* idlest = nullptr;
-  Session* youngest = nullptr;
-  for (Session* other : sessions_) {
-    if (other->read_.pages.empty() || std::ranges::count(pass_, other, &Share::session) > 0) continue;
+  Seat* idlest = nullptr;
+  Seat* youngest = nullptr;
+  for (const auto& owned : seats_) {
+    Seat* other = owned.get();
+    if (other->text.read().pages.empty() || std::ranges::count(pass_, other, &Rider::seat) > 0) continue;
     if (!Contains(queue_, other)) {
-      if (idlest == nullptr || other->last_used_ < idlest->last_used_) idlest = other;
-    } else if (other->created_ > session.created_) {
+      if (idlest == nullptr || other->last_used < idlest->last_used) idlest = other;
+    } else if (other->created > seat.created) {
       youngest = other;
     }
   }
-  Session* loser = idlest != nullptr ? idlest : youngest;
-  if (loser != nullptr) loser->read_.Truncate(0);
+  Seat* loser = idlest != nullptr ? idlest : youngest;
+  if (loser != nullptr) loser->text.Unread(0);
   return loser != nullptr;
 }
 
-// A session without memory waits for others to finish, unless it had all the memory to itself.
-void Engine::TurnAway(Session& session) {
-  const auto is_older = [&](const Session* other) { return other->created_ < session.created_; };
-  session.out_of_memory_ = pass_.empty() && std::ranges::none_of(queue_, is_older);
-  session.read_.Truncate(session.read_.size());
-  Dequeue(session);
-  if (!session.out_of_memory_) Enqueue(session);
+// A text without memory waits for others to finish, unless it had all the memory to itself.
+void Engine::TurnAway(Seat& seat) {
+  const auto is_older = [&](const Seat* other) { return other->created < seat.created; };
+  seat.out_of_memory = pass_.empty() && std::ranges::none_of(queue_, is_older);
+  seat.text.Unread(seat.text.read().size());
+  Withdraw(seat);
+  if (!seat.out_of_memory) Enqueue(seat);
 }
 
 }  // namespace nextword

@@ -4,6 +4,6 @@
 
 namespace nextword {
 
-enum class FinishReason : uint8_t { kEos, kStop, kLength, kContextFull };
+enum class FinishReason : uint8_t { kEos, kStop, kLength, kContextFull, kUnrecorded };
 
 }  // namespace nextword

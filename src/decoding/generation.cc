@@ -1,7 +1,6 @@
 #include "decoding/generation.h"
 
 #include <algorithm>
-#include <bit>
 #include <span>
 #include <utility>
 
@@ -10,17 +9,6 @@ namespace {
 
 // Each token that is scored in a pass holds a row of logits until its turn.
 constexpr int kMaxScoredAhead = 15;
-
-// The first bytes of a character that the text's last tokens leave unfinished.
-std::string UnfinishedCharacter(const Tokenizer& tokenizer, std::span<const TokenId> tokens) {
-  std::string tail;
-  for (const TokenId token : tokens.last(std::min<size_t>(tokens.size(), 3))) tail += tokenizer.Bytes(token);
-  for (size_t length = 1; length <= std::min<size_t>(tail.size(), 3); ++length) {
-    const size_t announced = std::countl_one(static_cast<uint8_t>(tail[tail.size() - length]));
-    if (announced != 1) return announced > length ? tail.substr(tail.size() - length) : "";
-  }
-  return "";
-}
 
 absl::Status Check(const Decoder& decoder, const Session& session, const GenerationOptions& options) {
   RETURN_IF_ERROR(PlanStages(options.sampling, decoder.engine.model().vocab_size()).status());
@@ -39,10 +27,9 @@ absl::StatusOr<std::unique_ptr<Generation>> Generation::Start(const Decoder& dec
 }
 
 Generation::Generation(const Decoder& decoder, Session& session, GenerationOptions options)
-    : decoder_(decoder), session_(session), options_(std::move(options)), stream_(options_.stop) {
-  stream_.Push(UnfinishedCharacter(decoder_.tokenizer, session_.tokens()));
+    : decoder_(decoder), session_(session), options_(std::move(options)) {
   usage_.prompt_tokens = session_.size();
-  finish_reason_ = ReachedLimit();
+  if (const Ending end = ending(); end.tokens_left == 0) finish_reason_ = end.limit;
 }
 
 bool Generation::done() const {
@@ -66,8 +53,7 @@ absl::StatusOr<bool> Generation::MakeGuesses() {
     return true;
   }
   // The logits after the last token that may be generated are never needed.
-  const int left = options_.max_tokens ? *options_.max_tokens - usage_.new_tokens : session_.room();
-  const int limit = std::min({budget_.limit(), left - 1, session_.room() - 1});
+  const int limit = std::min(budget_.limit(), ending().tokens_left - 1);
   if (limit <= 0 || options_.speculation == Speculation::kNone) return true;
   if (options_.speculation == Speculation::kDraft) {
     return drafter_.Extend(decoder_, session_, options_.sampling, limit, guesses_);
@@ -82,27 +68,28 @@ absl::StatusOr<Step> Generation::Advance() {
   Step step{};
   if (options_.forced) {
     step.id = (*options_.forced)[usage_.new_tokens];
+    RETURN_IF_ERROR(decoder_.engine.model().CheckKnows(session_.tokens(), step.id));
   } else {
     ASSIGN_OR_RETURN(step.id,
                      decoder_.sampler.Sample(logits, options_.sampling, session_.history(), options_.draw));
   }
   ASSIGN_OR_RETURN(step.stats, decoder_.sampler.Describe(logits, step.id, options_.top_logprobs));
-  Push(step.id);
+  DecodingState state = session_.state();
+  auto [delta, finish_reason] = state.Advance(step.id, ending());
+  Push(step.id, state);
 
-  if (decoder_.IsEnd(step.id)) {
-    if (!options_.ignore_eos) finish_reason_ = FinishReason::kEos;
-  } else {
-    TextStream::Output output = stream_.Push(decoder_.tokenizer.Bytes(step.id));
-    step.delta = std::move(output.delta);
-    if (output.stopped) finish_reason_ = FinishReason::kStop;
+  // A forced text is not cut short where a recording ends: its next token fails.
+  const bool may_end = !finish_reason && (!options_.forced || done());
+  if (may_end && !decoder_.engine.model().CheckKnows(session_.tokens(), std::nullopt).ok()) {
+    finish_reason = FinishReason::kUnrecorded;
+    delta += state.Flush();
   }
-  if (!finish_reason_) finish_reason_ = ReachedLimit();
-  if (finish_reason_) step.delta += stream_.Flush();
-  step.finish_reason = finish_reason_;
+  step.delta = std::move(delta);
+  step.finish_reason = finish_reason_ = finish_reason;
   return step;
 }
 
-void Generation::Push(TokenId token) {
+void Generation::Push(TokenId token, DecodingState after) {
   if (std::exchange(guesses_made_, false)) {
     last_guessed_ = session_.guess_count();
     last_accepted_ = 0;
@@ -110,7 +97,7 @@ void Generation::Push(TokenId token) {
   }
   guesses_.clear();
   ++usage_.new_tokens;
-  if (session_.Push(token)) {
+  if (session_.Push(token, std::move(after))) {
     ++last_accepted_;
     ++usage_.accepted;
   } else {
@@ -118,10 +105,13 @@ void Generation::Push(TokenId token) {
   }
 }
 
-std::optional<FinishReason> Generation::ReachedLimit() const {
-  if (usage_.new_tokens == options_.max_tokens) return FinishReason::kLength;
-  if (session_.room() == 0) return FinishReason::kContextFull;
-  return std::nullopt;
+Ending Generation::ending() const {
+  std::optional<int> left = options_.max_tokens;
+  if (left) *left -= usage_.new_tokens;
+  Ending ending = Ending::Within(left, session_.room());
+  ending.stops = options_.stop;
+  ending.ignore_eos = options_.ignore_eos;
+  return ending;
 }
 
 Outcome Generation::outcome() const {

@@ -13,7 +13,6 @@
 #include "decoding/session.h"
 #include "decoding/speculation.h"
 #include "decoding/step.h"
-#include "decoding/text_stream.h"
 #include "sampling/options.h"
 
 namespace nextword {
@@ -50,13 +49,12 @@ class Generation {
   Generation(const Decoder& decoder, Session& session, GenerationOptions options);
 
   absl::StatusOr<bool> MakeGuesses();
-  void Push(TokenId token);
-  std::optional<FinishReason> ReachedLimit() const;
+  void Push(TokenId token, DecodingState after);
+  Ending ending() const;
 
   Decoder decoder_;
   Session& session_;
   GenerationOptions options_;
-  TextStream stream_;
   Usage usage_;
   std::optional<FinishReason> finish_reason_;
 

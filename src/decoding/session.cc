@@ -3,31 +3,20 @@
 #include <algorithm>
 #include <utility>
 
-#include "decoding/engine.h"
-
 namespace nextword {
 
 absl::StatusOr<std::unique_ptr<Session>> Session::Create(Engine& engine, std::span<const TokenId> prompt) {
   if (prompt.empty()) return InvalidArgument("The prompt has no tokens, and a model needs at least one.");
-  std::unique_ptr<Session> session(new Session(engine, static_cast<int>(prompt.size())));
-  RETURN_IF_ERROR(session->Append(prompt));
-  return session;
+  RETURN_IF_ERROR(engine.CheckText(0, prompt));
+  return std::unique_ptr<Session>(new Session(engine, Reading(prompt), {{engine.tokenizer(), prompt}}));
 }
 
-Session::Session(Engine& engine, int prompt_length) : engine_(engine), prompt_length_(prompt_length) {
-  engine_.Add(*this);
-}
+Session::Session(Engine& engine, Reading text, std::vector<DecodingState> states)
+    : engine_(engine), text_(std::move(text)), seat_(engine.Add(text_)), states_(std::move(states)) {}
 
-Session::Session(const Session& parent) : Session(parent.engine_, parent.prompt_length_) {
-  tokens_ = parent.tokens_;
-  read_ = parent.read_;
-  read_.Truncate(size());
-  if (parent.ready()) logits_.push_back(parent.logits_.front());
-}
+Session::Session(const Session& parent) : Session(parent.engine_, parent.text_.Fork(), parent.states_) {}
 
-Session::~Session() { engine_.Remove(*this); }
-
-int Session::room() const { return engine_.model().context_length() - size(); }
+Session::~Session() { engine_.Remove(seat_); }
 
 absl::Status Session::Append(std::span<const TokenId> tokens) {
   RETURN_IF_ERROR(engine_.CheckText(size(), tokens));
@@ -36,17 +25,14 @@ absl::Status Session::Append(std::span<const TokenId> tokens) {
 }
 
 bool Session::Push(TokenId token) {
-  const bool guessed = logits_.size() > 1 && guesses_.front() == token;
-  if (guessed) {
-    guesses_.erase(guesses_.begin());
-    logits_.erase(logits_.begin());
-  } else {
-    guesses_.clear();
-    logits_.clear();
-    read_.Truncate(size());
-  }
-  tokens_.push_back(token);
-  return guessed;
+  DecodingState after = state();
+  after.Append(token);
+  return Push(token, std::move(after));
+}
+
+bool Session::Push(TokenId token, DecodingState after) {
+  states_.push_back(std::move(after));
+  return text_.Push(token);
 }
 
 std::unique_ptr<Session> Session::ForkWith(TokenId token) const {
@@ -57,35 +43,16 @@ std::unique_ptr<Session> Session::ForkWith(TokenId token) const {
 
 void Session::Truncate(int length) {
   if (length >= size()) return;
-  engine_.Dequeue(*this);
-  tokens_.resize(length);
-  guesses_.clear();
-  logits_.clear();
-  read_.Truncate(length);
-  prompt_length_ = std::min(prompt_length_, length);
+  const int kept = length - prompt_length();
+  engine_.Withdraw(seat_);
+  text_.Truncate(length);
+  states_.erase(states_.begin() + 1 + std::max(kept, 0), states_.end());
+  if (kept < 0) states_.front() = DecodingState(engine_.tokenizer(), tokens());
 }
 
 void Session::Guess(std::span<const TokenId> tokens) {
-  if (ready()) return;
-  const int count = std::min(static_cast<int>(tokens.size()), room());
-  guesses_.assign(tokens.begin(), tokens.begin() + count);
+  text_.Guess(tokens.first(std::min<size_t>(tokens.size(), room())));
 }
-
-absl::StatusOr<bool> Session::Request() {
-  if (std::exchange(out_of_memory_, false)) {
-    return OutOfMemory("There is no memory left for a text of ", size(),
-                       " tokens. Dispose of unused sessions, or load the model with a shorter context.");
-  }
-  engine_.Touch(*this);
-  if (ready()) return true;
-  read_.Truncate(size() - 1);  // after a rewind, logits come from reading the last token again
-  engine_.Enqueue(*this);
-  return false;
-}
-
-std::span<const float> Session::logits() const { return logits_.front()->span(); }
-
-void Session::KeepPrefix() const { engine_.prefixes_.Add(read_); }
 
 absl::StatusOr<bool> RequestAll(std::span<Session* const> sessions) {
   bool all_ready = true;

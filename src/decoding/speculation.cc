@@ -48,7 +48,7 @@ absl::StatusOr<bool> Drafter::Extend(const Decoder& decoder, const Session& text
   while (std::ssize(guesses) < limit) {
     ASSIGN_OR_RETURN(const bool ready, session_->Request());
     if (!ready) return false;
-    const History history{session_->tokens(), text.history().prompt_length};
+    const History history{session_->tokens(), text.history().prompt_length, &decoder.tokenizer};
     const absl::StatusOr<TokenId> guess = decoder.sampler.Sample(session_->logits(), options, history);
     // A dead end on a guessed path is no error: the real text may never get there.
     if (!guess.ok() || decoder.IsEnd(*guess)) break;

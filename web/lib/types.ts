@@ -138,7 +138,7 @@ export interface Step extends Token {
   finishReason?: FinishReason;
 }
 
-export type FinishReason = "eos" | "stop" | "length" | "context-full";
+export type FinishReason = "eos" | "stop" | "length" | "context-full" | "unrecorded";
 
 /** `steps` includes the end-of-text token where there is one; `text` does not. */
 export interface Scored {

@@ -47,7 +47,10 @@ absl::Status Drive(const TableModel& table, const BeamOptions& options, Outcome&
     outcome.steps.push_back(step);
   }
   outcome.results.assign(search.results().begin(), search.results().end());
-  for (const Hypothesis& result : outcome.results) outcome.texts.emplace_back(result.stream.text());
+  for (const Hypothesis& result : outcome.results) {
+ std::string& text = outcome.texts.emplace_back();
+ for (const BeamToken& step : result.steps) text += step.delta;
+}
   return absl::OkStatus();
 }
 

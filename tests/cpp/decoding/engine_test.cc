@@ -7,6 +7,7 @@
 
 #include "decoding/session.h"
 #include "gtest/gtest.h"
+#include "model/table_model.h"
 #include "paged_model.h"
 
 namespace nextword {
@@ -36,7 +37,8 @@ struct Bench {
   }
 
   PagedModel model;
-  Engine engine{model};
+  TableModel letters = *MakeTableModel({{TableRow{}}});
+  Engine engine{model, *letters.tokenizer};
 };
 
 TEST(Engine, SessionsShareOnePass) {
@@ -150,6 +152,19 @@ TEST(Engine, RefusesBadTokensAndLongTexts) {
   EXPECT_EQ(session->Append(Text(255, 1)).message(), "The text needs 257 tokens, but the context holds 256.");
   EXPECT_EQ(session->size(), 2);
   EXPECT_TRUE(absl::IsInvalidArgument(Session::Create(bench.engine, {}).status()));
+}
+
+TEST(Engine, ReadingAheadYieldsToOtherWorkAndServesALaterSession) {
+  Bench bench;
+  const auto ahead = bench.Start(Text(100, 1));
+  const auto urgent = bench.Start(Text(4, 2));
+  ASSERT_FALSE(*urgent->Request());
+  EXPECT_FALSE(ahead->ReadAhead(16));
+  bench.Await(*urgent);
+  while (ahead->ReadAhead(16)) EXPECT_FALSE(bench.engine.busy());
+  EXPECT_EQ(bench.model.tokens_read, 4 + 100);
+  bench.Await(*bench.Start(Text(103, 1)));
+  EXPECT_EQ(bench.model.tokens_read, 4 + 103);
 }
 
 TEST(Engine, RightGuessesNeedNoFurtherPass) {

@@ -1,4 +1,4 @@
-#include "decoding/text_stream.h"
+#include "decoding/held_text.h"
 
 #include <random>
 #include <string>
@@ -13,24 +13,24 @@ using Strings = std::vector<std::string>;
 
 // The delta of each piece, with "|" where a stop string has matched, and then what Flush() gives.
 Strings Deltas(const Strings& pieces, const Strings& stops = {}) {
-  TextStream stream(stops);
+  HeldText stream;
   Strings deltas;
   for (const std::string& piece : pieces) {
-    const auto [delta, stopped] = stream.Push(piece);
+    const auto [delta, stopped] = stream.Push(piece, stops);
     deltas.push_back(stopped ? delta + "|" : delta);
   }
   deltas.push_back(stream.Flush());
   return deltas;
 }
 
-TEST(TextStream, HoldsBytesUntilTheCharacterIsWhole) {
+TEST(HeldText, HoldsBytesUntilTheCharacterIsWhole) {
   EXPECT_EQ(Deltas({"a\xF0\x9F", "\x98", "\x80!"}), (Strings{"a", "", "😀!", ""}));
   EXPECT_EQ(Deltas({"a\xF0\x9F"}), (Strings{"a", ""}));
   EXPECT_EQ(Deltas({std::string("\0\r\n", 3)}), (Strings{std::string("\0\r\n", 3), ""}));
 }
 
 // The expected texts are those of TextDecoder.
-TEST(TextStream, ReplacesInvalidBytes) {
+TEST(HeldText, ReplacesInvalidBytes) {
   EXPECT_EQ(Deltas({"\x80.\xFF."})[0], "�.�.");
   EXPECT_EQ(Deltas({"\xF0\x9F\x98."})[0], "�.");
   EXPECT_EQ(Deltas({"\xE2\x82\xE2\x82\xAC"})[0], "�€");
@@ -39,19 +39,19 @@ TEST(TextStream, ReplacesInvalidBytes) {
   EXPECT_EQ(Deltas({"\xED\x9F\xBF\xF4\x8F\xBF\xBF"})[0], "\uD7FF\U0010FFFF");
 }
 
-TEST(TextStream, LeaksNoPartOfAStopString) {
-  EXPECT_EQ(Deltas({"a E", "N", "D b", "c"}, {"END"}), (Strings{"a ", "", "|", "|", ""}));
+TEST(HeldText, LeaksNoPartOfAStopString) {
+  EXPECT_EQ(Deltas({"a E", "N", "D b"}, {"END"}), (Strings{"a ", "", "|", ""}));
   EXPECT_EQ(Deltas({"a END b"}, {"END"}), (Strings{"a |", ""}));
   EXPECT_EQ(Deltas({"aa", "a", "b"}, {"aab"}), (Strings{"", "a", "|", ""}));
   EXPECT_EQ(Deltas({"x\xE2\x82", "\xAC"}, {"€"}), (Strings{"x", "|", ""}));
   EXPECT_EQ(Deltas({"xabc"}, {"bc", "abc"}), (Strings{"x|", ""}));
 }
 
-TEST(TextStream, GivesBackWhatWasNoStopString) {
+TEST(HeldText, GivesBackWhatWasNoStopString) {
   EXPECT_EQ(Deltas({"EN", "O", "EN"}, {"END", ""}), (Strings{"", "ENO", "", "EN"}));
 }
 
-TEST(TextStream, EqualsASearchOfTheWholeTextHoweverItIsSplit) {
+TEST(HeldText, EqualsASearchOfTheWholeTextHoweverItIsSplit) {
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat.
   const auto word = [&](size_t letters) {
     std::string text;
@@ -61,15 +61,16 @@ TEST(TextStream, EqualsASearchOfTheWholeTextHoweverItIsSplit) {
   for (int trial = 0; trial < 500; ++trial) {
     const std::string text = word(20);
     const Strings stops = {word(1 + (random() % 6))};
-    TextStream stream(stops);
+    HeldText stream;
     std::string joined;
     for (size_t start = 0, length = 0; start < text.size(); start += length) {
       length = random() % 5;
-      joined += stream.Push(text.substr(start, length)).delta;
+      const auto [delta, stopped] = stream.Push(text.substr(start, length), stops);
+      joined += delta;
+      if (stopped) break;
     }
     joined += stream.Flush();
     ASSERT_EQ(joined, text.substr(0, text.find(stops[0])));
-    ASSERT_EQ(stream.text(), joined);
   }
 }
 

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "base/aligned_buffer.h"
+#include "base/token.h"
+#include "model/language_model.h"
+#include "model/sequence.h"
+
+namespace nextword {
+
+// A text, how much of it the model has read, and the logits that follow it. Its owner edits the text, and
+// the engine has the model catch up.
+class Reading {
+ public:
+  using Logits = std::shared_ptr<const AlignedBuffer<float>>;
+
+  // Its part of one pass.
+  struct Share {
+    std::vector<TokenId> tokens;
+    std::vector<Logits> logits;  // for the last of those tokens
+    std::vector<float*> rows;    // the same, for the pass to write
+  };
+
+  explicit Reading(std::span<const TokenId> tokens) : tokens_(tokens.begin(), tokens.end()) {}
+
+  // Shares pages and logits, and leaves out the guesses.
+  Reading Fork() const;
+
+  std::span<const TokenId> tokens() const { return tokens_; }
+  int size() const { return static_cast<int>(tokens_.size()); }
+
+  // True if the token had been guessed, so that its logits are ready.
+  bool Push(TokenId token);
+  void Truncate(int length);
+  void Guess(std::span<const TokenId> tokens);
+  int guess_count() const { return static_cast<int>(guesses_.size()); }
+
+  bool ready() const { return !logits_.empty(); }
+  std::span<const float> logits() const { return logits_.front()->span(); }
+
+  // A prefix of the tokens and guesses.
+  const Sequence& read() const { return read_; }
+  int unread() const { return size() - read_.size(); }
+
+  // Takes what another text has read, as far as it helps this one.
+  void Reuse(const Sequence& other);
+  int reused_tokens() const { return reused_tokens_; }
+
+  // Gives up the pages past `length` tokens. The text and its logits stay.
+  void Unread(int length) { read_.Truncate(length); }
+
+  bool Reserve(LanguageModel& model, int count) { return model.Reserve(read_, count); }
+
+  // The next `count` tokens to read. Nothing if there is no memory for their logits.
+  std::optional<Share> Plan(int count, int vocab_size) const;
+  BatchEntry Entry(const Share& share) { return {&read_, share.tokens, share.rows}; }
+  void Finish(Share share);
+
+ private:
+  std::vector<TokenId> tokens_;
+  std::vector<TokenId> guesses_;
+  std::vector<Logits> logits_;  // after the tokens, then after each guess; empty when outdated
+  Sequence read_;
+  int reused_tokens_ = 0;
+};
+
+}  // namespace nextword
