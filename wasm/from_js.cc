@@ -8,7 +8,9 @@ namespace nextword::wasm {
 
 namespace {
 
-TokenBias ReadBias(const val& entry) { return {val::global("Number")(entry[0]).as<TokenId>(), Number(entry[1])}; }
+TokenBias ReadBias(const val& entry) {
+  return {val::global("Number")(entry[0]).as<TokenId>(), Number(entry[1])};
+}
 
 ConformalBin ReadBin(const val& bin) { return {Number(bin["maxEntropy"]), Number(bin["topP"])}; }
 
@@ -70,7 +72,8 @@ void Read(const val& from, LoadOptions& to) {
 
 void Read(const val& from, SamplingOptions& to) {
   for (const Stage& stage : Stages()) {
-    if (const val value = from[stage.name]; !value.isUndefined()) to.settings.push_back(ReadSetting(stage, value));
+    if (const val value = from[stage.name]; !value.isUndefined())
+      to.settings.push_back(ReadSetting(stage, value));
   }
   ListOption(from, "order", to.order, Utf8);
   Option(from, "seed", to.seed);

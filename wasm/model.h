@@ -22,7 +22,8 @@ struct ModelFacts {
 // Owns a loaded model and the parts that decode with it.
 class Model {
  public:
-  explicit Model(LoadedModel loaded) : loaded_(std::move(loaded)), engine_(*loaded_.model, *loaded_.tokenizer) {}
+  explicit Model(LoadedModel loaded)
+      : loaded_(std::move(loaded)), engine_(*loaded_.model, *loaded_.tokenizer) {}
 
   ModelFacts facts() const;
   Tokenizer& tokenizer() { return *loaded_.tokenizer; }

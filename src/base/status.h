@@ -61,7 +61,8 @@ absl::Status Unrecorded(const Parts&... parts) {
 
 absl::Status ContextFull(size_t needed, int available);
 
-// The two counts of a ContextFull(). They travel in its message, since a payload would link all of absl::Cord.
+// The two counts of a ContextFull(). They travel in its message, since a payload would link all of
+// absl::Cord.
 std::array<double, 2> CountsOf(const absl::Status& context_full);
 
 }  // namespace nextword

@@ -90,8 +90,10 @@ absl::Status BeamSearch::Penalize(const Hypothesis& beam) {
   distribution_.Normalize();
   std::vector<TokenId> text = prompt_;
   for (const BeamToken& step : beam.steps) text.push_back(step.id);
-  const History history{.tokens = text, .prompt_length = static_cast<int>(prompt_.size()), .tokenizer = tokenizer_};
-  ASSIGN_OR_RETURN(const std::vector<PlannedStage> plan, PlanStages(options_.penalties, distribution_.size()));
+  const History history{
+      .tokens = text, .prompt_length = static_cast<int>(prompt_.size()), .tokenizer = tokenizer_};
+  ASSIGN_OR_RETURN(const std::vector<PlannedStage> plan,
+                   PlanStages(options_.penalties, distribution_.size()));
   for (const PlannedStage& planned : plan) RETURN_IF_ERROR(planned.Run(distribution_, history));
   return absl::OkStatus();
 }

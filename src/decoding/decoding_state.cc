@@ -6,7 +6,8 @@
 namespace nextword {
 
 // The first bytes of a character that the prompt leaves unfinished lie within its last three tokens.
-DecodingState::DecodingState(const Tokenizer& tokenizer, std::span<const TokenId> prompt) : tokenizer_(&tokenizer) {
+DecodingState::DecodingState(const Tokenizer& tokenizer, std::span<const TokenId> prompt)
+    : tokenizer_(&tokenizer) {
   for (const TokenId token : prompt.last(std::min<size_t>(prompt.size(), 3))) Append(token);
 }
 

@@ -42,7 +42,8 @@ class Breakers {
     for (size_t split = 1; split < breaker.size(); ++split) {
       if (!first.ends_with(breaker.substr(0, split))) continue;
       const std::vector<TokenId> rest = tokenizer_->Encode(breaker.substr(split), /*special=*/false);
-      const bool follows = rest.size() < tokens.size() && std::ranges::equal(rest, tokens.subspan(1, rest.size()));
+      const bool follows =
+          rest.size() < tokens.size() && std::ranges::equal(rest, tokens.subspan(1, rest.size()));
       if (follows) longest = std::max(longest, 1 + rest.size());
     }
     return longest;

@@ -61,7 +61,9 @@ struct History {
   const Tokenizer* tokenizer = nullptr;  // without one, tokens have no spelling
   const Allowed* allowed = nullptr;      // without a constraint, every token is
 
-  std::span<const TokenId> generated() const { return tokens.subspan(std::min<size_t>(prompt_length, tokens.size())); }
+  std::span<const TokenId> generated() const {
+    return tokens.subspan(std::min<size_t>(prompt_length, tokens.size()));
+  }
 };
 
 }  // namespace nextword

@@ -27,8 +27,9 @@ std::vector<TokenLogprob> TopLogprobs(Distribution& distribution, int count) {
 
 }  // namespace
 
-absl::StatusOr<std::vector<PlannedStage>> Sampler::Start(std::span<const float> logits, const SamplingOptions& options, History history,
-                            std::optional<double> draw) {
+absl::StatusOr<std::vector<PlannedStage>> Sampler::Start(std::span<const float> logits,
+                                                         const SamplingOptions& options, History history,
+                                                         std::optional<double> draw) {
   RETURN_IF_ERROR(distribution_.Reset(logits));
   for (const TokenId token : history.tokens)
     RETURN_IF_ERROR(CheckToken("history", token, distribution_.size()));

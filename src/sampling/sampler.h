@@ -1,4 +1,5 @@
-// Chooses the next token from a row of logits: a constraint, penalties, temperature and truncation, then the draw.
+// Chooses the next token from a row of logits: a constraint, penalties, temperature and truncation, then the
+// draw.
 #pragma once
 
 #include <optional>
@@ -42,8 +43,9 @@ class Sampler {
   absl::StatusOr<std::span<const float>> LogSoftmax(std::span<const float> logits);
 
  private:
-  absl::StatusOr<std::vector<PlannedStage>> Start(std::span<const float> logits, const SamplingOptions& options, History history,
-                     std::optional<double> draw);
+  absl::StatusOr<std::vector<PlannedStage>> Start(std::span<const float> logits,
+                                                  const SamplingOptions& options, History history,
+                                                  std::optional<double> draw);
 
   Distribution distribution_;
 };

@@ -22,12 +22,15 @@ constexpr Range Number(bool (*holds)(double), const char* description) {
 }
 
 constexpr Range kFinite = Number([](double x) { return std::isfinite(x); }, "a finite number");
-constexpr Range kPositive = Number([](double x) { return x > 0 && x < kInfinity; }, "a finite number above 0");
-constexpr Range kNotNegative = Number([](double x) { return x >= 0 && x < kInfinity; }, "a finite number, 0 or more");
-constexpr Range kAtLeastOne = Number([](double x) { return x >= 1 && x < kInfinity; }, "a finite number, 1 or more");
+constexpr Range kPositive =
+    Number([](double x) { return x > 0 && x < kInfinity; }, "a finite number above 0");
+constexpr Range kNotNegative =
+    Number([](double x) { return x >= 0 && x < kInfinity; }, "a finite number, 0 or more");
+constexpr Range kAtLeastOne =
+    Number([](double x) { return x >= 1 && x < kInfinity; }, "a finite number, 1 or more");
 constexpr Range kShare = Number([](double x) { return x >= 0 && x <= 1; }, "a number from 0 to 1");
 constexpr Range kCount = Number([](double x) { return x >= 0 && x < kInfinity && x == std::floor(x); },
-                       "a whole number, 0 or more");
+                                "a whole number, 0 or more");
 constexpr Range kBias = Number([](double x) { return x < kInfinity; }, "a finite number or -Infinity");
 
 int ToCount(double count) {
@@ -38,11 +41,15 @@ using In = const StageInput&;
 
 constexpr auto kStages = std::to_array<Stage>({
     {"logitBias", {Shape::kBiases}, [](In in) { LogitBias(in.distribution, in.setting.biases); }},
-    {"repetitionPenalty", kPositive, [](In in) { RepetitionPenalty(in.distribution, in.setting.number, in.history.tokens); }},
-    {"frequencyPenalty", kFinite, [](In in) { FrequencyPenalty(in.distribution, in.setting.number, in.history.generated()); }},
-    {"presencePenalty", kFinite, [](In in) { PresencePenalty(in.distribution, in.setting.number, in.history.generated()); }},
+    {"repetitionPenalty", kPositive,
+     [](In in) { RepetitionPenalty(in.distribution, in.setting.number, in.history.tokens); }},
+    {"frequencyPenalty", kFinite,
+     [](In in) { FrequencyPenalty(in.distribution, in.setting.number, in.history.generated()); }},
+    {"presencePenalty", kFinite,
+     [](In in) { PresencePenalty(in.distribution, in.setting.number, in.history.generated()); }},
     {"dry", {Shape::kDry}, [](In in) { Dry(in.distribution, in.setting.dry, in.history); }},
-    {"noRepeatNgramSize", kCount, [](In in) { NoRepeatNgram(in.distribution, ToCount(in.setting.number), in.history.tokens); }},
+    {"noRepeatNgramSize", kCount,
+     [](In in) { NoRepeatNgram(in.distribution, ToCount(in.setting.number), in.history.tokens); }},
     {"temperature", kNotNegative, [](In in) { Temperature(in.distribution, in.setting.number); }},
     {"topNSigma", kNotNegative, [](In in) { TopNSigma(in.distribution, in.setting.number); }},
     {"topK", kCount, [](In in) { TopK(in.distribution, ToCount(in.setting.number)); }},
@@ -88,7 +95,8 @@ absl::Status CheckDry(const DrySettings& dry) {
   if (!dry.breakers || (dry.breakers->size() <= kMaxBreakers && std::ranges::all_of(*dry.breakers, fits))) {
     return absl::OkStatus();
   }
-  return InvalidArgument("dry.breakers may hold ", kMaxBreakers, " texts, each of 1 to ", kMaxBreakerBytes, " bytes");
+  return InvalidArgument("dry.breakers may hold ", kMaxBreakers, " texts, each of 1 to ", kMaxBreakerBytes,
+                         " bytes");
 }
 
 absl::Status Check(const Stage& stage, const Setting& setting, int vocab_size) {
@@ -150,7 +158,8 @@ absl::StatusOr<std::vector<PlannedStage>> PlanStages(const SamplingOptions& opti
 absl::Status RunConstraint(Distribution& distribution, const Allowed& allowed) {
   distribution.KeepOnly(allowed.mask);
   if (!distribution.empty()) return absl::OkStatus();
-  if (!allowed.last_resort) return InvalidArgument("The model gives no chance to any token that the constraint allows here.");
+  if (!allowed.last_resort)
+    return InvalidArgument("The model gives no chance to any token that the constraint allows here.");
   distribution.Restore(*allowed.last_resort);
   return absl::OkStatus();
 }

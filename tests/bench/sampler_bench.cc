@@ -69,8 +69,8 @@ bool Measure(const char* shape, double exponent) {
   for (uint32_t seed = 0; seed < kRounds; ++seed) {
     const TokenId expected =
         sorting.Time([&] { return TopPBySorting(distribution, logits, DrawAt(seed, 0)); });
-    const TokenId chosen =
-        top_p.Time([&] { return *sampler.Sample(logits, {.settings = {{"topP", kTopP}}, .seed = seed}, {}); });
+    const TokenId chosen = top_p.Time(
+        [&] { return *sampler.Sample(logits, {.settings = {{"topP", kTopP}}, .seed = seed}, {}); });
     greedy.Time([&] { return *sampler.Sample(logits, {.settings = {{"temperature", 0}}}, {}); });
     describing.Time([&] { return *sampler.Describe(logits, chosen); });
     if (chosen != expected) return false;

@@ -1,3 +1,4 @@
+export { setAssetsUrl } from "./assets.ts";
 export { cache } from "./cache/index.ts";
 export { inspect } from "./client/inspect.ts";
 export { load, loadTokenizer, probe } from "./client/load.ts";

@@ -2,11 +2,13 @@
 
 import type { Prompt, Templating } from "./types/chat.ts";
 import type { Completing } from "./types/completion.ts";
+import type { RecordingInfo } from "./types/recording.ts";
 import type { Inspecting, Penalties, Sampling, Trace } from "./types/sampling.ts";
 
 export type * from "./types/chat.ts";
 export type * from "./types/completion.ts";
 export type * from "./types/loading.ts";
+export type * from "./types/recording.ts";
 export type * from "./types/sampling.ts";
 
 export interface Abortable {
@@ -40,6 +42,8 @@ export interface ModelInfo {
   cached: boolean;
   /** Names the weights and the version of the arithmetic. Equal fingerprints give equal logits. */
   fingerprint: string;
+  /** Present if the model is a recording. */
+  recording?: RecordingInfo;
 }
 
 /** Concurrent calls on one model share its forward passes. */
@@ -136,6 +140,8 @@ export interface Step extends Token {
   seed?: number;
   /** On the last step only. */
   finishReason?: FinishReason;
+  /** On a stream's last step only. It is not enumerable, so a replay's steps stay equal whatever was cached. */
+  usage?: Usage;
 }
 
 export type FinishReason = "eos" | "stop" | "length" | "context-full" | "unrecorded";

@@ -48,9 +48,9 @@ absl::Status Drive(const TableModel& table, const BeamOptions& options, Outcome&
   }
   outcome.results.assign(search.results().begin(), search.results().end());
   for (const Hypothesis& result : outcome.results) {
- std::string& text = outcome.texts.emplace_back();
- for (const BeamToken& step : result.steps) text += step.delta;
-}
+    std::string& text = outcome.texts.emplace_back();
+    for (const BeamToken& step : result.steps) text += step.delta;
+  }
   return absl::OkStatus();
 }
 

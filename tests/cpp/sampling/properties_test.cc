@@ -125,7 +125,16 @@ TEST_P(RandomRow, DescribeAgreesWithDoublePrecision) {
 
 TEST_P(RandomRow, AnyMixOfStagesSumsToOneAndInspectPredictsSample) {
   for (int trial = 0; trial < 6; ++trial) {
-    SamplingOptions options{.settings = {{"temperature", 2 * Uniform()}, {"topK", std::floor(1000 * Uniform())}, {"topP", Uniform()}, {"minP", Uniform() / 100}, {"typicalP", Uniform()}, {"epsilonCutoff", Uniform() / 1e4}, {"etaCutoff", Uniform() / 1e3}, {"topNSigma", 4 * Uniform()}, {"repetitionPenalty", 1 + Uniform()}, {"frequencyPenalty", Uniform()}},
+    SamplingOptions options{.settings = {{"temperature", 2 * Uniform()},
+                                         {"topK", std::floor(1000 * Uniform())},
+                                         {"topP", Uniform()},
+                                         {"minP", Uniform() / 100},
+                                         {"typicalP", Uniform()},
+                                         {"epsilonCutoff", Uniform() / 1e4},
+                                         {"etaCutoff", Uniform() / 1e3},
+                                         {"topNSigma", 4 * Uniform()},
+                                         {"repetitionPenalty", 1 + Uniform()},
+                                         {"frequencyPenalty", Uniform()}},
                             .seed = static_cast<uint32_t>(random_())};
     std::erase_if(options.settings, [&](const Setting&) { return random_() % 2 == 0; });
     for (const Setting& setting : options.settings) options.order.emplace_back(setting.stage);
@@ -153,7 +162,8 @@ TEST(Draws, PassAChiSquaredTestOverSeedsAndOverPositions) {
   for (uint32_t seed = 0; seed < kDraws; ++seed)
     ++over_seeds[*sampler.Sample(logits, {.settings = {{"topP", 0.9}}, .seed = seed}, {})];
   std::vector<int> over_positions(8);
-  const Trace trace = *sampler.Inspect(logits, {.settings = {{"topP", 0.9}}, .seed = 7}, {}, {.draws = kDraws});
+  const Trace trace =
+      *sampler.Inspect(logits, {.settings = {{"topP", 0.9}}, .seed = 7}, {}, {.draws = kDraws});
   for (const auto& [id, count] : trace.counts.value()) over_positions[id] = count;
 
   for (const std::vector<int>& counts : {over_seeds, over_positions}) {

@@ -31,8 +31,12 @@ Floats Words() { return Log({0.34, 0.18, 0.14, 0.12, 0.09, 0.07, 0.04, 0.02}); }
 Floats Peaked() { return {6, 4, 3, 2, 1, 0}; }
 Floats Flat() { return {0, -0.2, -0.3, -0.4, -0.5, -0.7}; }
 
-Options WithBiases(std::vector<TokenBias> biases) { return {{{.stage = "logitBias", .biases = std::move(biases)}}}; }
-Options WithBins(std::vector<ConformalBin> bins) { return {{{.stage = "conformal", .bins = std::move(bins)}}}; }
+Options WithBiases(std::vector<TokenBias> biases) {
+  return {{{.stage = "logitBias", .biases = std::move(biases)}}};
+}
+Options WithBins(std::vector<ConformalBin> bins) {
+  return {{{.stage = "conformal", .bins = std::move(bins)}}};
+}
 
 Trace Inspect(const Floats& logits, const Options& options, History history = {},
               const InspectOptions& inspect = {}) {
@@ -94,7 +98,8 @@ TEST(Temperature, ReshapesTheChances) {
 TEST(Temperature, MovesAPeakedListMoreThanAFlatOne) {
   const auto top_chances = [](const Floats& logits) {
     Floats chances;
-    for (const double t : {0.5, 1.0, 1.5}) chances.push_back(Chances(logits, {.settings = {{"temperature", t}}}).front());
+    for (const double t : {0.5, 1.0, 1.5})
+      chances.push_back(Chances(logits, {.settings = {{"temperature", t}}}).front());
     return chances;
   };
   EXPECT_THAT(top_chances(Peaked()), Near({0.9793, 0.8246, 0.6569}, 5e-5));
@@ -116,12 +121,14 @@ TEST(Temperature, ExtremesStayFinite) {
     EXPECT_THAT(Chances({-50, -10, -100}, {.settings = {{"temperature", tiny}}}), ElementsAre(0, 1, 0));
   }
   EXPECT_THAT(Chances({50, -kInfinity, -100}, {.settings = {{"temperature", 1e300}}}), Near({0.5, 0, 0.5}));
-  EXPECT_THAT(Chances({kMax, -kMax, kMax}, {.settings = {{"temperature", 0.5}, {"typicalP", 0.9}}}), Near({0.5, 0, 0.5}));
+  EXPECT_THAT(Chances({kMax, -kMax, kMax}, {.settings = {{"temperature", 0.5}, {"typicalP", 0.9}}}),
+              Near({0.5, 0, 0.5}));
   EXPECT_EQ(Inspect({kMax, -kMax}, {}).stages[0].entropy, 0);
 }
 
 TEST(TopK, KeepsExactlyK) {
-  EXPECT_THAT(Chances(Words(), {.settings = {{"topK", 3}}}), Near({34. / 66, 18. / 66, 14. / 66, 0, 0, 0, 0, 0}));
+  EXPECT_THAT(Chances(Words(), {.settings = {{"topK", 3}}}),
+              Near({34. / 66, 18. / 66, 14. / 66, 0, 0, 0, 0, 0}));
   EXPECT_NEAR(1 - Inspect(Flat(), {.settings = {{"topK", 3}}}).stages[1].kept_mass, 0.41, 5e-3);
   EXPECT_THAT(Chances({1, 1, 1, 1}, {.settings = {{"topK", 2}}}), ElementsAre(0.5, 0.5, 0, 0));
   EXPECT_EQ(Kept(Words(), {.settings = {{"topK", 0}}}), 8);
@@ -138,7 +145,8 @@ TEST(TopP, KeepsTheFewestThatReachP) {
   EXPECT_EQ(Kept(Peaked(), {.settings = {{"topP", 0.9}}}), 2);
   EXPECT_EQ(Kept(Flat(), {.settings = {{"topP", 0.9}}}), 6);
   EXPECT_EQ(Kept(Log({0.5, 0.25, 0.125, 0.125}), {.settings = {{"topP", 0.75}}}), 2);
-  EXPECT_THAT(Chances(Log({0.5, 0.3, 0.15, 0.05}), {.settings = {{"topP", 0.9}}}), Near({0.53, 0.32, 0.16, 0}, 5e-3));
+  EXPECT_THAT(Chances(Log({0.5, 0.3, 0.15, 0.05}), {.settings = {{"topP", 0.9}}}),
+              Near({0.53, 0.32, 0.16, 0}, 5e-3));
 }
 
 TEST(Order, TemperatureChangesWhatTopPKeepsUnlessItComesLast) {
@@ -150,7 +158,8 @@ TEST(Order, TemperatureChangesWhatTopPKeepsUnlessItComesLast) {
 }
 
 TEST(Order, NamedStagesSwapAmongTheirOwnPlaces) {
-  const Options options{.settings = {{"minP", 0}, {"temperature", 1}, {"topK", 1}, {"topP", 1}}, .order = {"topP", "temperature"}};
+  const Options options{.settings = {{"minP", 0}, {"temperature", 1}, {"topK", 1}, {"topP", 1}},
+                        .order = {"topP", "temperature"}};
   std::vector<std::string_view> names;
   for (const TraceStage& stage : Inspect(Words(), options).stages) names.push_back(stage.name);
   EXPECT_THAT(names, ElementsAre("model", "topP", "topK", "temperature", "minP"));
@@ -196,13 +205,15 @@ TEST(Penalties, FrequencyAndPresenceCountOnlyWhatFollowsThePrompt) {
   const History history{.tokens = text, .prompt_length = 2};
   const Options halving = {.settings = {{"frequencyPenalty", std::log(2)}}};
   EXPECT_THAT(Chances({0, 0, 0}, halving, history), Near({4. / 7, 1. / 7, 2. / 7}));
-  EXPECT_THAT(Chances({0, 0, 0}, {.settings = {{"presencePenalty", std::log(2)}}}, history), Near({0.5, 0.25, 0.25}));
+  EXPECT_THAT(Chances({0, 0, 0}, {.settings = {{"presencePenalty", std::log(2)}}}, history),
+              Near({0.5, 0.25, 0.25}));
   EXPECT_THAT(Chances({0, 0}, halving, {.tokens = Ids{0}, .prompt_length = 5}), Near({0.5, 0.5}));
   EXPECT_THAT(Chances({0, 0, 0}, {.settings = {{"frequencyPenalty", -1e308}}}, history), Near({0, 0.5, 0.5}));
 }
 
 TEST(Penalties, NoRepeatNgramAndBiasBanTokens) {
-  EXPECT_THAT(Chances({0, 0, 0}, {.settings = {{"noRepeatNgramSize", 2}}}, {Ids{0, 1, 2, 0}}), Near({0.5, 0, 0.5}));
+  EXPECT_THAT(Chances({0, 0, 0}, {.settings = {{"noRepeatNgramSize", 2}}}, {Ids{0, 1, 2, 0}}),
+              Near({0.5, 0, 0.5}));
   EXPECT_THAT(Chances({0, 0}, {.settings = {{"noRepeatNgramSize", 1e12}}}, {Ids{0, 0}}), Near({0.5, 0.5}));
   const std::vector<TokenBias> biases = {{0, -kInfinity}, {1, std::log(3)}, {3, 100}};
   EXPECT_THAT(Chances({0, 0, 0, -kInfinity}, WithBiases(biases)), Near({0, 0.75, 0.25, 0}));

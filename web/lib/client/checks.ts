@@ -86,14 +86,18 @@ export function checkOptions<Options extends object>(
   const given = Object.entries(options ?? {}).filter(([, value]) => value !== undefined);
   for (const [name, value] of given) {
     const check = checks.get(name);
-    if (!check) throw invalid(`Unknown option ${show(path(name))}. ${suggest(name, [...checks.keys()], owner)}`);
+    if (!check)
+      throw invalid(`Unknown option ${show(path(name))}. ${suggest(name, [...checks.keys()], owner)}`);
     check(value, path(name));
   }
   return Object.fromEntries(given.map(([name, value]) => [name, plainCopy(value)])) as Options;
 }
 
 /** For an option that has options of its own. */
-export function fieldsOf<Fields extends object>(schema: Schema<Fields>, required?: keyof Fields & string): Check {
+export function fieldsOf<Fields extends object>(
+  schema: Schema<Fields>,
+  required?: keyof Fields & string,
+): Check {
   return (value, name) => {
     const fields = checkOptions(value as Fields, schema, name);
     if (required) schema[required](fields[required], `${name}.${required}`);

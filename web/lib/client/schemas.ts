@@ -73,7 +73,10 @@ const penalties: Schema<Penalties> = {
   repetitionPenalty: number,
   frequencyPenalty: number,
   presencePenalty: number,
-  dry: fieldsOf<Dry>({ multiplier: number, base: number, allowedLength: number, breakers: listOf(string) }, "multiplier"),
+  dry: fieldsOf<Dry>(
+    { multiplier: number, base: number, allowedLength: number, breakers: listOf(string) },
+    "multiplier",
+  ),
   noRepeatNgramSize: integer(0),
 };
 

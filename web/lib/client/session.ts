@@ -12,6 +12,7 @@ import type {
   Trace,
 } from "../types.ts";
 import { abortable, type Signals } from "./abortable.ts";
+import { bindMembers } from "./bind-members.ts";
 import { checkOptions, integer } from "./checks.ts";
 import type { Connection } from "./connection.ts";
 import { DEFAULT_MAX_TOKENS, usedSeed } from "./defaults.ts";
@@ -60,6 +61,7 @@ export class RemoteSession implements Session {
     this.#backend = backend;
     this.#handle = backend.connection.newId();
     forgotten.register(this, { connection: backend.connection, session: this.#handle }, this);
+    bindMembers(this);
   }
 
   get tokens(): readonly Token[] {

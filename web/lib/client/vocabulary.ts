@@ -20,9 +20,10 @@ export class Vocabulary {
     return Array.from(ids, (id) => this.token(id));
   }
 
-  step(step: WireStep, seed?: number): Step {
+  step({ usage, ...step }: WireStep, seed?: number): Step {
     const topLogprobs = step.topLogprobs.map((likely) => this.#spell(likely));
-    return { ...this.#spell(step), topLogprobs, ...(seed !== undefined && { seed }) };
+    const spelled = { ...this.#spell(step), topLogprobs, ...(seed !== undefined && { seed }) };
+    return usage ? Object.defineProperty(spelled, "usage", { value: usage }) : spelled;
   }
 
   scored(wireSteps: readonly WireStep[], seed?: number): Scored {

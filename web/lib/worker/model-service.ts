@@ -126,7 +126,10 @@ export class ModelService {
     const session = this.#sessions.get(args.session);
     if (args.options) this.#streams.set(args.stream, unwrap(this.#model.generate(session, args.options)));
     const generation = this.#streams.get(args.stream);
-    return generation.done() ? undefined : this.#stepAhead(generation, call);
+    // A stream that cannot start has no step to say why, so a full context is left to fail.
+    if (generation.done() && generation.outcome().finishReason !== "context-full") return undefined;
+    const step = await this.#stepAhead(generation, call);
+    return step.finishReason ? { ...step, usage: generation.outcome().usage } : step;
   }
 
   releaseStream({ stream }: { stream: number }): void {

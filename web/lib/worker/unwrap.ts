@@ -1,7 +1,8 @@
-import { type ErrorCode, NextwordError } from "../errors.ts";
+import { NextwordError } from "../errors.ts";
 
 /** The core returns its errors, since a throw would skip C++ destructors. This throws them. */
 export function unwrap<T>(result: T | Error): T {
   if (!(result instanceof Error)) return result;
-  throw new NextwordError((result as Error & { code: ErrorCode }).code, result.message);
+  const { code, message, details } = result as NextwordError;
+  throw new NextwordError(code, message, { details });
 }
