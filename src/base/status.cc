@@ -12,12 +12,6 @@ absl::Status MakeError(absl::StatusCode code, std::initializer_list<MessagePart>
   return {code, message};
 }
 
-absl::Status ContextFull(size_t needed, int available) {
-  return MakeError(absl::StatusCode::kOutOfRange, {MessagePart("The text needs "), MessagePart(needed),
-                                                   MessagePart(" tokens, but the context holds "),
-                                                   MessagePart(available), MessagePart(".")});
-}
-
 std::array<double, 2> CountsOf(const absl::Status& context_full) {
   std::array<double, 2> counts{};
   size_t which = 0;

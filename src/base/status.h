@@ -3,7 +3,6 @@
 
 #include <array>
 #include <concepts>
-#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <string>
@@ -59,7 +58,11 @@ absl::Status Unrecorded(const Parts&... parts) {
   return MakeError(absl::StatusCode::kNotFound, {MessagePart(parts)...});
 }
 
-absl::Status ContextFull(size_t needed, int available);
+// The message holds two numbers and one comma: the tokens needed before it, and those available after it.
+template <typename... Parts>
+absl::Status ContextFull(const Parts&... parts) {
+  return MakeError(absl::StatusCode::kOutOfRange, {MessagePart(parts)...});
+}
 
 // The two counts of a ContextFull(). They travel in its message, since a payload would link all of
 // absl::Cord.

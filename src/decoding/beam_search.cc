@@ -37,7 +37,9 @@ absl::StatusOr<BeamSearch> BeamSearch::Create(BeamOptions options, std::span<con
                                               int context_length) {
   RETURN_IF_ERROR(ValidateSearch(options));
   for (const TokenId token : prompt) RETURN_IF_ERROR(CheckToken("prompt", token, vocab_size));
-  if (std::ssize(prompt) > context_length) return ContextFull(prompt.size(), context_length);
+  if (std::ssize(prompt) > context_length) {
+return ContextFull("the prompt has ", prompt.size(), " tokens, but the context holds ", context_length);
+}
   RETURN_IF_ERROR(PlanStages(options.penalties, vocab_size).status());
   return BeamSearch(std::move(options), prompt, tokenizer, context_length);
 }

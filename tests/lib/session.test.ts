@@ -136,9 +136,11 @@ test("a session that reaches the context's end says so, and stays usable", async
   const session = await model.createSession(Array(253).fill(9));
   const steps = await collect(session.stream({ ignoreEos: true }));
   expect(steps.map((step) => step.finishReason)).toEqual([undefined, undefined, "context-full"]);
-  expect(await collect(session.stream())).toEqual([]);
-  await expect(session.step()).rejects.toMatchObject({ code: "context-full" });
-  await expect(session.append([1])).rejects.toMatchObject({ code: "context-full" });
+  const full = (needed: number) => ({ code: "context-full", details: { needed, available: 256 } });
+  await expect(collect(session.stream())).rejects.toMatchObject(full(257));
+  await expect(session.step()).rejects.toMatchObject(full(257));
+  await expect(session.append([1, 2, 3])).rejects.toMatchObject(full(259));
+  await expect(model.generate(Array(1000).fill(9))).rejects.toMatchObject(full(1000));
   await session.rewind(10);
   await session.step();
   await expectFreshBits(session);

@@ -1,4 +1,4 @@
-import { type Generating, load, type Model } from "nextword";
+import { type Generating, load, type Model, type Session } from "nextword";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { collect, idsOf } from "../support/streams.ts";
 import { expectedOf, tinyModel } from "../support/tiny-models.ts";
@@ -26,6 +26,56 @@ describe("stop strings", () => {
   });
 });
 
+describe("held-back text follows the session", () => {
+  const table = { a: { " b": 1 }, " b": { " c": 1 }, " x": { " c": 1 }, " c": { " x": 0, " d": 1 } };
+  let model: Model;
+  beforeAll(async () => {
+    model = await load({ table });
+  });
+  afterAll(() => model.dispose());
+
+  /** Streams with the stop string " b c", and edits the session once " b" is held back. */
+  async function afterEditing(edit: (session: Session) => Promise<unknown>) {
+    using session = await model.createSession("a");
+    const steps = [];
+    for await (const step of session.stream({ stop: [" b c"] })) {
+      if (steps.push(step) === 1) await edit(session);
+    }
+    return [steps.map((step) => step.delta).join("|"), steps.at(-1)?.finishReason];
+  }
+
+  test("a rewind takes it away", async () => {
+    const edit = (session: Session) => session.rewind().then(() => session.append(" x"));
+    expect(await afterEditing(edit)).toEqual(["| c| d|", "eos"]);
+  });
+
+  test("appended text breaks the match", async () => {
+    expect(await afterEditing((session) => session.append(" x"))).toEqual(["| c| d|", "eos"]);
+  });
+
+  test("a rewind to its place brings it back", async () => {
+    const edit = (session: Session) => session.append(" x").then(() => session.rewind());
+    expect(await afterEditing(edit)).toEqual(["|", "stop"]);
+  });
+
+  test("it is not lost when the loop is left, nor to a fork", async () => {
+    using session = await model.createSession("a");
+    for await (const _ of session.stream({ stop: [" b x"] })) break;
+    using fork = await session.fork();
+    expect([(await session.step()).delta, (await fork.step()).delta]).toEqual([" b c", " b c"]);
+  });
+});
+
+test("a stream's last step has the usage, which replays do not compare", async () => {
+  using model = await load({ table: { "": { a: 1 } } });
+  const steps = await collect(model.stream("aaaaa", { maxTokens: 3, seed: 1 }));
+  const usage = { promptTokens: 5, cachedTokens: 0, newTokens: 3, guessed: 0, accepted: 0 };
+  expect(steps.map((step) => step.usage)).toEqual([undefined, undefined, usage]);
+  const again = await collect(model.stream("aaaaa", { maxTokens: 3, seed: 1 }));
+  expect(again.at(-1)?.usage?.cachedTokens).toBe(4);
+  expect(again).toEqual(steps);
+});
+
 test("nothing follows an end token in the middle of the guesses", async () => {
   const table = { a: { b: 1 }, b: { c: 1 }, c: { d: 1 }, d: { e: 1 } };
   const model = await load({ table }, { draft: { table } });
@@ -51,6 +101,10 @@ test("a character that spans tokens is held back until it is whole, also across 
   const steps = await collect(session.stream({ maxTokens: 1, logitBias: { [first]: 1000 } }));
   for (const token of rest) steps.push(await session.step({ token }));
   expect(steps.map((step) => step.delta)).toEqual(["", "", "", "😀"]);
+
+  const unfinished = idsOf(bytes).slice(0, 3);
+  const [beam] = await model.beamSearch(unfinished, { maxTokens: 1, logitBias: { [rest[2] as number]: 1000 } });
+  expect(beam?.text).toBe("😀");
   model.dispose();
 });
 

@@ -1,6 +1,6 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
-import type { Prompt, Templating } from "./types/chat.ts";
+import type { Calling, Counting, Prompt, Templating } from "./types/chat.ts";
 import type { Completing } from "./types/completion.ts";
 import type { RecordingInfo } from "./types/recording.ts";
 import type { Inspecting, Penalties, Sampling, Trace } from "./types/sampling.ts";
@@ -47,7 +47,7 @@ export interface ModelInfo {
 }
 
 /** Concurrent calls on one model share its forward passes. */
-export interface Model extends Tokenizer {
+export interface Model extends Tokenizer, Counting {
   readonly info: ModelInfo;
   generate(prompt: Prompt, options?: Generating & Templating): Promise<Result>;
   /** Leaving the loop stops the work. */
@@ -124,7 +124,7 @@ export interface Token {
 }
 
 /** These figures are the model's own. Reshaped ones appear only in a Trace. */
-export interface Step extends Token {
+export interface Step extends Token, Calling {
   /** A natural log. */
   logprob: number;
   /** 0 for the likeliest token. */
@@ -153,7 +153,7 @@ export interface Scored {
   logprob: number;
 }
 
-export interface Result extends Scored {
+export interface Result extends Scored, Calling {
   finishReason: FinishReason;
   /** Reproduces this result. Absent when nothing was drawn. */
   seed?: number;

@@ -33,7 +33,7 @@ export class RemoteModel extends RemoteTokenizer implements Model {
     super(backend);
     this.info = loaded.info;
     this.#backend = backend;
-    this.#prompts = new Prompts(connection, loaded);
+    this.#prompts = new Prompts(connection);
   }
 
   async generate(text: Prompt, given?: Generating & Templating): Promise<Result> {
@@ -97,6 +97,10 @@ export class RemoteModel extends RemoteTokenizer implements Model {
     );
     const { signal, seed = randomSeed() } = options;
     return RemoteSession.create(this.#backend, prompt, { seed, signal, wait: true });
+  }
+
+  countTokens(prompt: Prompt, options?: Parameters<Model["countTokens"]>[1]): Promise<number> {
+    return this.#prompts.count(prompt, options);
   }
 
   memoryBytes(): Promise<number> {
