@@ -38,8 +38,8 @@ absl::StatusOr<BeamSearch> BeamSearch::Create(BeamOptions options, std::span<con
   RETURN_IF_ERROR(ValidateSearch(options));
   for (const TokenId token : prompt) RETURN_IF_ERROR(CheckToken("prompt", token, vocab_size));
   if (std::ssize(prompt) > context_length) {
-return ContextFull("the prompt has ", prompt.size(), " tokens, but the context holds ", context_length);
-}
+    return ContextFull("the prompt has ", prompt.size(), " tokens, but the context holds ", context_length);
+  }
   RETURN_IF_ERROR(PlanStages(options.penalties, vocab_size).status());
   return BeamSearch(std::move(options), prompt, tokenizer, context_length);
 }

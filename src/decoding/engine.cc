@@ -56,7 +56,8 @@ absl::Status Engine::CheckText(int length, std::span<const TokenId> tokens) cons
 
 absl::Status Engine::CheckRoom(size_t length) const {
   if (std::cmp_less_equal(length, model_.context_length())) return absl::OkStatus();
-  return ContextFull("The text needs ", length, " tokens, but the context holds ", model_.context_length(), ".");
+  return ContextFull("The text needs ", length, " tokens, but the context holds ", model_.context_length(),
+                     ".");
 }
 
 Engine::Seat& Engine::Add(Reading& text) {

@@ -103,7 +103,10 @@ test("a character that spans tokens is held back until it is whole, also across 
   expect(steps.map((step) => step.delta)).toEqual(["", "", "", "😀"]);
 
   const unfinished = idsOf(bytes).slice(0, 3);
-  const [beam] = await model.beamSearch(unfinished, { maxTokens: 1, logitBias: { [rest[2] as number]: 1000 } });
+  const [beam] = await model.beamSearch(unfinished, {
+    maxTokens: 1,
+    logitBias: { [rest[2] as number]: 1000 },
+  });
   expect(beam?.text).toBe("😀");
   model.dispose();
 });
