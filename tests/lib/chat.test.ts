@@ -43,6 +43,7 @@ describe("a chat's prompt equals transformers', but for control tokens spelled i
       for (const [index, { messages, variables, ...rest }] of cases.chats[group].entries()) {
         const options = { templateVariables: variables, ...rest };
         expect(await promptIds(model, messages, options), JSON.stringify(messages)).toEqual(expected[index]);
+        expect(await model.countTokens(messages, options)).toBe(expected[index].length);
       }
     }
     if (reference.ids.tools) return;
@@ -100,6 +101,26 @@ describe("a chat", () => {
       twice: (n: number) => 2 * n,
     };
     expect(await promptText(model, [user("")], { templateVariables })).toBe("%Y=1999 4 8");
+  });
+
+  test("can be counted when it is longer than the context, and the error has both counts", async () => {
+    const model = await loadForTest(fileWithTemplate(CONTENTS), { contextLength: 32 });
+    const content = "word ".repeat(100);
+    const needed = (await model.tokenize(`[${content}]`)).length;
+    expect(await model.countTokens([user(content)])).toBe(needed);
+    await expect(model.generate([user(content)])).rejects.toMatchObject({
+      code: "context-full",
+      details: { needed, available: 32 },
+    });
+  });
+
+  test("is counted like text and ids", async () => {
+    const model = await loadForTest(fileWithTemplate(CONTENTS));
+    const ids = await promptIds(model, "Some text");
+    expect([await model.countTokens("Some text"), await model.countTokens(ids)]).toEqual([
+      ids.length,
+      ids.length,
+    ]);
   });
 
   test("leaves plain text working when the template does not", async () => {

@@ -12,6 +12,9 @@ export interface ChatModel {
   contextLength: number;
 }
 
+/** About what a template puts around a message's role and content. */
+const FRAME_TOKENS = 3;
+
 /** Stops a template where it needs one of the caller's functions. It is no Error, so it passes unwrapped. */
 class Asking {
   readonly question: Question;
@@ -42,7 +45,12 @@ function encode({ tokenizer, template, contextLength }: ChatModel, request: Wire
     return tokenizer.encodeChat(text, literalRanges);
   };
   if (request.overflow !== "drop-oldest") return encode(messages);
-  const estimate = (value: object): number => tokenizer.encode(JSON.stringify(value), false).length;
+  const estimate = (value: object): number => {
+    const texts = Object.values(value).map((item) =>
+      typeof item === "string" ? item : JSON.stringify(item),
+    );
+    return tokenizer.encode(texts.join("\n"), false).length + FRAME_TOKENS;
+  };
   const limit = contextLength - Math.max(request.maxTokens, 1);
   return dropOldest(messages, { limit, reserved: estimate(tools), estimate, encode });
 }

@@ -38,15 +38,20 @@ export function dropOldest(messages: readonly ChatMessage[], fitting: Fitting): 
 
   const first = turns[0] as Turn;
   if (turnTokens <= 2 * fitting.limit && fits(first)) return from(first);
-  // Powers of two keep their marks when `limit` changes a little from call to call.
   const room = fitting.limit - fitting.reserved - systemTokens;
-  for (let stride = 2 ** (31 - Math.clz32(Math.max(room / 2, 1))); stride >= 1; stride /= 2) {
+  for (let stride = roundedDown(Math.max(room / 2, 1)); stride >= 1; stride /= 2) {
     const mark = (turn: Turn | undefined): number => Math.floor((turn?.offset ?? -1) / stride);
     const cuts = turns.filter((turn, index) => mark(turn) > mark(turns[index - 1]));
     const earliest = cuts[cuts.findLastIndex((turn) => !fits(turn)) + 1];
     if (earliest) return from(earliest);
   }
   return from(turns.at(-1) as Turn);
+}
+
+/** Keeps three bits, so that the marks stay put when `limit` changes a little from call to call. */
+function roundedDown(tokens: number): number {
+  const shift = Math.max(29 - Math.clz32(tokens), 0);
+  return (tokens >> shift) << shift;
 }
 
 /** A turn starts with a user's message, so a tool's result stays with its call. */

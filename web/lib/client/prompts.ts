@@ -33,7 +33,7 @@ export interface Prepared<Options> {
 export class Prompts {
   readonly #connection: Connection;
 
-  constructor(connection: Connection, _loaded?: unknown) {
+  constructor(connection: Connection) {
     this.#connection = connection;
   }
 

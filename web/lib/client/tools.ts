@@ -1,6 +1,6 @@
 /** Tool calls in the form that Qwen and Granite write: <tool_call>, a line of JSON, </tool_call>. */
 import { invalid } from "../errors.ts";
-import type { Calling, Result, Step, Templating, Tool, ToolCall } from "../types.ts";
+import type { Result, Step, Templating, Tool, ToolCall } from "../types.ts";
 import { type Check, isRecord, listOf, rule, type Schema } from "./checks.ts";
 import { promptData } from "./prompt-data.ts";
 
@@ -61,7 +61,7 @@ export function callsConstraint(
 }
 
 /** Leaves the calls out of the steps' deltas, and gives them with the last step. */
-function callTaker(): (step: Step) => Step & Calling {
+function callTaker(): (step: Step) => Step {
   let unprinted = "";
   let calling = false;
   return (step) => {
@@ -74,7 +74,7 @@ function callTaker(): (step: Step) => Step & Calling {
       unprinted = unprinted.slice(delta.length);
     }
     const toolCalls = calling && step.finishReason ? parseCalls(unprinted) : [];
-    return { ...step, delta, ...(toolCalls.length > 0 && { toolCalls }) };
+    return Object.assign(step, { delta }, toolCalls.length > 0 && { toolCalls });
   };
 }
 

@@ -40,7 +40,7 @@ export class RootService {
   async load(request: LoadRequest, call: Call<Progress>): Promise<LoadedModel> {
     locateScripts(request.scripts);
     const core = await this.#start(request.core);
-    const { model, cached } = await loadModel(core, request.source, request.options, call);
+    const { model, cached, info } = await loadModel(core, request.source, request.options, call);
     const { contextLength: _, ...draftOptions } = request.options;
     const draft = request.draft && (await loadModel(core, request.draft, draftOptions, call));
     const tokenizer = model.tokenizer();
@@ -55,6 +55,7 @@ export class RootService {
     return {
       info: {
         ...facts,
+        ...info,
         chat: template.source !== "",
         threads: core.pool.size(),
         simd: core.simd,
