@@ -19,8 +19,10 @@ class Matcher {
   // What TokensToClose gives if the vocabulary cannot spell the rest of any match.
   static constexpr int kNever = 1 << 28;
 
-  // `program` comes from web/lib/constraint/compile.ts, and is copied.
-  static absl::StatusOr<Matcher> Start(std::span<const int32_t> program, std::shared_ptr<TokenTrie> trie);
+  // `program` comes from web/lib/constraint/compile.ts, and is copied. The automaton is built afresh
+  // whenever it has grown by `cache_bytes`.
+  static absl::StatusOr<Matcher> Start(std::span<const int32_t> program, std::shared_ptr<TokenTrie> trie,
+                                       size_t cache_bytes = 8 << 20);
 
   // Returns false, and changes nothing, if no match could follow.
   bool Accept(std::string_view bytes);
@@ -33,16 +35,23 @@ class Matcher {
   int TokensToClose() const;
 
   // Sets bit `id % 32` of word `id / 32` for each token after which TokensToClose() < tokens_left, and
-  // clears the others. Some bit is set if 0 < TokensToClose() <= tokens_left. `mask` has
-  // TokenTrie::mask_words() words.
+  // clears the others. Some bit is set if 0 < TokensToClose() <= tokens_left. `mask` has mask_words() words.
   void FillMask(std::span<uint32_t> mask, int tokens_left) const;
+  int mask_words() const;
 
-  // What every match must go on with. It may end inside a character.
+  // What every match must go on with, up to kMaxForcedBytes. It may end inside a character.
+  static constexpr size_t kMaxForcedBytes = 64;
   std::string ForcedBytes() const;
 
  private:
+  struct Shared;
   struct Place;
-  std::shared_ptr<const Place> place_;
+
+  // The text's state in the present automaton.
+  int State() const;
+
+  std::shared_ptr<Shared> shared_;
+  std::shared_ptr<Place> place_;  // Null for the empty text.
 };
 
 }  // namespace nextword
