@@ -39,7 +39,8 @@ int Automaton::InternSet(std::vector<int>& threads) {
   for (size_t gap = threads.size(); gap > 1;) {
     gap = (gap + 1) / 3;
     for (size_t i = gap; i < threads.size(); ++i) {
-      for (size_t j = i; j >= gap && threads[j - gap] > threads[j]; j -= gap) std::swap(threads[j - gap], threads[j]);
+      for (size_t j = i; j >= gap && threads[j - gap] > threads[j]; j -= gap)
+        std::swap(threads[j - gap], threads[j]);
     }
   }
   const int id = sets_.Intern(threads);

@@ -22,10 +22,14 @@ class ListTable {
   int Intern(std::span<const int> list);
 
   // Both hold until the next Intern.
-  std::span<const int> operator[](int id) const { return {items_.data() + entries_[id].begin, entries_[id].size}; }
+  std::span<const int> operator[](int id) const {
+    return {items_.data() + entries_[id].begin, entries_[id].size};
+  }
   Notes& notes(int id) { return entries_[id].notes; }
 
-  size_t bytes() const { return ((items_.size() + buckets_.size()) * sizeof(int)) + (entries_.size() * sizeof(Entry)); }
+  size_t bytes() const {
+    return ((items_.size() + buckets_.size()) * sizeof(int)) + (entries_.size() * sizeof(Entry));
+  }
 
  private:
   struct Entry {

@@ -70,8 +70,8 @@ absl::Status FindWaysOut(std::span<Edge> edges, const TokenTrie& trie, std::vect
     steps[node] = steps[edge.to] + steps[Callee(edge)] + 1;
     heap.pop_back();
     if (steps[node] > Program::kMaxClosingSteps) {
-      return Unsupported("The constraint asks for too long a text: over the limit of ", Program::kMaxClosingSteps,
-                         " steps.");
+      return Unsupported("The constraint asks for too long a text: over the limit of ",
+                         Program::kMaxClosingSteps, " steps.");
     }
   }
 }
@@ -94,7 +94,9 @@ absl::Status Program::Load(std::span<const int32_t> words, const TokenTrie& trie
   if (steps[start_] == kNone) return InvalidArgument("No text matches the constraint.");
 
   // A counting sort of the useful edges by the node that they leave.
-  const auto is_useful = [&](const Edge& edge) { return steps[edge.to] != kNone && steps[Callee(edge)] != kNone; };
+  const auto is_useful = [&](const Edge& edge) {
+    return steps[edge.to] != kNone && steps[Callee(edge)] != kNone;
+  };
   first_edge_ = std::vector<int>(steps.size() + 1, 0);
   for (const Edge& edge : edges) first_edge_[edge.from] += is_useful(edge) ? 1 : 0;
   for (size_t node = 1; node < first_edge_.size(); ++node) first_edge_[node] += first_edge_[node - 1];

@@ -53,7 +53,8 @@ void TokenTrie::AddNodes(const Tokenizer& tokenizer, int vocab_size) {
         size_t& at = child_at[byte];
         if (at < first_child || at >= waiting.size() || waiting[at].byte != byte) {
           at = waiting.size();
-          waiting.push_back({.first_token = kNone, .depth = static_cast<uint16_t>(node.depth + 1), .byte = byte});
+          waiting.push_back(
+              {.first_token = kNone, .depth = static_cast<uint16_t>(node.depth + 1), .byte = byte});
         }
         next[id] = waiting[at].first_token;
         waiting[at].first_token = id;
