@@ -1,0 +1,410 @@
+// What each keyword of JSON Schema means, in every draft's spelling.
+import { invalid } from "../errors.ts";
+import { stringsOutside } from "./cases.ts";
+import { complement, type Dfa, noneOf } from "./dfa.ts";
+import { isObject, type JsonObject, SchemaDocument } from "./document.ts";
+import { FORMATS } from "./formats.ts";
+import { about, MAX_NESTING, refuse, spend, tooLarge } from "./limits.ts";
+import { lazy, memo } from "./memo.ts";
+import { nextDouble } from "./numbers.ts";
+import { regexDfa, syntaxError } from "./regex.ts";
+import {
+  ANY,
+  both,
+  type Kind,
+  limited,
+  meetAll,
+  NONE,
+  not,
+  Schema,
+  type Shape,
+  shapeOf,
+  shapesOfValues,
+  WHOLE,
+  without,
+} from "./shapes.ts";
+
+/** One keyword of one schema. Each method reads its value as one type, or says what is wrong with it. */
+class Keyword {
+  readonly reader: Reader;
+  readonly owner: JsonObject;
+  readonly name: string;
+  readonly value: unknown;
+
+  constructor(reader: Reader, owner: JsonObject, name: string, value = owner[name]) {
+    this.reader = reader;
+    this.owner = owner;
+    this.name = name;
+    this.value = value;
+  }
+
+  get path(): string {
+    return this.reader.document.pathOf(this.owner);
+  }
+
+  get label(): string {
+    return `"${this.name}" at ${this.path}`;
+  }
+
+  expected(what: string): never {
+    throw invalid(`${this.label} must be ${what}.`);
+  }
+
+  sibling(name: string): Keyword | undefined {
+    return this.owner[name] === undefined ? undefined : new Keyword(this.reader, this.owner, name);
+  }
+
+  #member(value: unknown): Keyword {
+    return new Keyword(this.reader, this.owner, this.name, value ?? null);
+  }
+
+  number(): number {
+    return typeof this.value === "number" && !Number.isNaN(this.value)
+      ? this.value
+      : this.expected("a number");
+  }
+
+  count(): number {
+    return this.number() >= 0 && !(this.number() % 1)
+      ? this.number()
+      : this.expected("a whole number, 0 or more");
+  }
+
+  string(): string {
+    return typeof this.value === "string" ? this.value : this.expected("written with strings");
+  }
+
+  list(): Keyword[] {
+    return Array.isArray(this.value)
+      ? Array.from(this.value, (item) => this.#member(item))
+      : this.expected("an array");
+  }
+
+  entries(): [string, Keyword][] {
+    const entries = isObject(this.value) ? Object.entries(this.value) : this.expected("an object");
+    return entries.flatMap(([key, value]) => (value === undefined ? [] : [[key, this.#member(value)]]));
+  }
+
+  schema(): Schema {
+    if (typeof this.value === "boolean") return this.value ? ANY : NONE;
+    return isObject(this.value) ? this.reader.schema(this.value) : this.expected("written with schemas");
+  }
+
+  branches(): (readonly Shape[])[] {
+    return this.list().map((branch) => branch.schema().shapes);
+  }
+
+  /** With the flag u, as the standard asks, unless the pattern is only valid without it. */
+  pattern(source: string): Dfa {
+    return memo(this.reader.patterns, source, () => {
+      const fault = syntaxError(source, "u");
+      if (fault && syntaxError(source, "")) this.expected(`a regular expression. ${fault}`);
+      return about(this.label, () => regexDfa(source, fault ? "" : "u", false));
+    });
+  }
+}
+
+type Meaning = (keyword: Keyword) => readonly Shape[];
+
+/** Restricts values of one kind, and lets the others be. */
+function onlyFor(kind: Kind, rules: Partial<Shape>): Shape[] {
+  return ANY.shapes.map((shape) => (shape.kind === kind ? shapeOf(kind, rules) : shape));
+}
+
+const TYPES = new Map<string, readonly Shape[]>([
+  ["null", [shapeOf("literal", { values: [null] })]],
+  ["boolean", [shapeOf("literal", { values: [true, false] })]],
+  ["integer", [shapeOf("number", { integer: true })]],
+  ["number", [WHOLE.number]],
+  ["string", [WHOLE.string]],
+  ["array", [WHOLE.array]],
+  ["object", [WHOLE.object]],
+  ["any", ANY.shapes],
+]);
+
+const type: Meaning = (keyword) =>
+  (Array.isArray(keyword.value) ? keyword.list() : [keyword]).flatMap(
+    (name) => TYPES.get(name.string()) ?? keyword.expected(`a type of JSON, not "${name.value}"`),
+  );
+
+/** Draft 4 makes a bound exclusive with a Boolean beside it. */
+function bound(side: "min" | "max", exclusiveName: string): Meaning {
+  return (keyword) => {
+    if (keyword.name === exclusiveName && typeof keyword.value === "boolean") return ANY.shapes;
+    const isExclusive = keyword.name === exclusiveName || keyword.owner[exclusiveName] === true;
+    const value = keyword.number();
+    return onlyFor("number", { [side]: isExclusive ? nextDouble(value, side === "min" ? 1 : -1) : value });
+  };
+}
+
+function size(kind: Kind, side: "min" | "max"): Meaning {
+  return (keyword) => onlyFor(kind, { [side]: keyword.count() });
+}
+
+const multipleOf: Meaning = (keyword) => {
+  const divisor = keyword.number();
+  return divisor > 0 && divisor < Infinity
+    ? onlyFor("number", { multipleOf: [divisor] })
+    : keyword.expected("above 0");
+};
+
+/** A name that no standard defines says nothing about the value. */
+const format: Meaning = ({ value }) => {
+  if (value === "regex") refuse('the format "regex" is not supported');
+  if (value === "int32" || value === "int64") {
+    const limit = value === "int32" ? 2 ** 31 : 2 ** 63;
+    return onlyFor("number", { integer: true, min: -limit, max: limit - 1 });
+  }
+  const known = FORMATS.get(value);
+  return known ? onlyFor("string", { formats: [known] }) : ANY.shapes;
+};
+
+const tuple: Meaning = (keyword) => onlyFor("array", { prefix: keyword.list().map((item) => item.schema()) });
+
+function itemsFrom(index: number, rest: Schema): Shape[] {
+  return onlyFor("array", { prefix: Array(index).fill(ANY), rest });
+}
+
+const items: Meaning = (keyword) => {
+  if (Array.isArray(keyword.value)) return tuple(keyword);
+  const prefix = keyword.reader.document.draft > 7 ? keyword.sibling("prefixItems") : undefined;
+  return itemsFrom(prefix?.list().length ?? 0, keyword.schema());
+};
+
+const contains: Meaning = (keyword) => {
+  const min = keyword.sibling("minContains")?.count() ?? 1;
+  const max = keyword.sibling("maxContains")?.count() ?? Infinity;
+  return onlyFor("array", { tallies: [{ schema: keyword.schema(), from: 0, min, max }] });
+};
+
+/** Draft 3 marks a property as required in its own schema. */
+const properties: Meaning = (keyword) => {
+  const entries = keyword.entries();
+  return onlyFor("object", {
+    properties: new Map(entries.map(([key, member]) => [key, member.schema()])),
+    required: entries
+      .filter(([, { value }]) => isObject(value) && value.required === true)
+      .map(([key]) => key),
+  });
+};
+
+const required: Meaning = (keyword) =>
+  typeof keyword.value === "boolean"
+    ? ANY.shapes
+    : onlyFor("object", { required: [...new Set(keyword.list().map((key) => key.string()))] });
+
+const patternProperties: Meaning = (keyword) =>
+  onlyFor("object", {
+    keyRules: keyword.entries().map(([source, member]) => ({
+      keys: () => keyword.pattern(source),
+      value: member.schema(),
+    })),
+  });
+
+/** Holds the properties that none of `owners` speaks of to the keyword's schema. */
+function otherProperties(keyword: Keyword, owners: Keyword[]): readonly Shape[] {
+  const entries = (name: string) => owners.flatMap((owner) => owner.sibling(name)?.entries() ?? []);
+  const patterns = entries("patternProperties");
+  const keys = lazy(() => noneOf(patterns.map(([source, member]) => member.pattern(source))));
+  const except = new Map(entries("properties"));
+  return onlyFor("object", {
+    keyRules: [{ keys: patterns.length > 0 ? keys : undefined, except, value: keyword.schema() }],
+  });
+}
+
+const propertyNames: Meaning = (keyword) => {
+  const maybeWrong = lazy(() => stringsOutside(keyword.schema()));
+  const surelyWrong = lazy(() => complement(stringsOutside(not(keyword.schema()))));
+  const keys = (excluded: boolean) => about(keyword.label, excluded ? surelyWrong : maybeWrong);
+  return onlyFor("object", { keyRules: [{ keys, value: NONE }] });
+};
+
+/**
+ * The keyword, and one from each schema that always applies along with its own. What is "unevaluated" can be
+ * known ahead only if no schema that may or may not apply has one of the keywords `evaluating`.
+ */
+function appliedWith(keyword: Keyword, evaluating: RegExp): Keyword[] {
+  const applied = new Map([[keyword.owner, true]]);
+  for (const [owner, always] of applied) {
+    const at = new Keyword(keyword.reader, owner, keyword.name);
+    if (!always && Object.keys(owner).some((name) => evaluating.test(name))) {
+      refuse("what is evaluated depends on the value");
+    }
+    const add = (schema: unknown, certain: boolean) => {
+      spend(4);
+      if (isObject(schema) && !applied.has(schema)) applied.set(schema, certain);
+    };
+    if (owner.$ref !== undefined) add(keyword.reader.document.target(owner), always);
+    for (const name of ["allOf", "anyOf", "oneOf"]) {
+      for (const { value } of at.sibling(name)?.list() ?? []) add(value, always && name === "allOf");
+    }
+    for (const name of ["if", "then", "else"]) add(owner[name], false);
+    for (const [, { value }] of at.sibling("dependentSchemas")?.entries() ?? []) add(value, false);
+  }
+  return [...applied.keys()].map((owner) => new Keyword(keyword.reader, owner, keyword.name));
+}
+
+const unevaluatedProperties: Meaning = (keyword) => {
+  if (keyword.value === true) return ANY.shapes;
+  const owners = appliedWith(keyword, /^(properties|(pattern|additional|unevaluated)Properties)$/);
+  const coversAll = owners.some(
+    (at, i) => at.sibling("additionalProperties") || (i > 0 && at.value !== undefined),
+  );
+  return coversAll ? ANY.shapes : otherProperties(keyword, owners);
+};
+
+const unevaluatedItems: Meaning = (keyword) => {
+  if (keyword.value === true) return ANY.shapes;
+  let evaluated = 0;
+  for (const [i, { owner, value }] of appliedWith(
+    keyword,
+    /^(items|contains|(prefix|unevaluated)Items)$/,
+  ).entries()) {
+    if (owner.contains !== undefined) refuse("what is evaluated depends on the value");
+    const rest = Array.isArray(owner.items) ? owner.additionalItems : owner.items;
+    if (rest !== undefined || (i > 0 && value !== undefined)) return ANY.shapes;
+    for (const list of [owner.items, owner.prefixItems])
+      if (Array.isArray(list)) evaluated = Math.max(evaluated, list.length);
+  }
+  return itemsFrom(evaluated, keyword.schema());
+};
+
+function implies(condition: readonly Shape[], consequence: readonly Shape[]): Shape[] {
+  return without(ANY.shapes, without(condition, consequence));
+}
+
+const dependencies: Meaning = (keyword) =>
+  keyword.entries().reduce((shapes, [key, member]) => {
+    const present = shapeOf("object", { required: [key] });
+    if (typeof member.value === "boolean" || isObject(member.value)) {
+      return meetAll(shapes, implies([present], member.schema().shapes));
+    }
+    const needed = (Array.isArray(member.value) ? member.list() : [member]).map((name) => name.string());
+    const lacking = needed.map((name) => ({ ...present, properties: new Map([[name, NONE]]) }));
+    return without(shapes, lacking);
+  }, ANY.shapes);
+
+const condition: Meaning = (keyword) => {
+  const [then, otherwise] = ["then", "else"].map((name) => keyword.sibling(name)?.schema());
+  if (!then && !otherwise) return ANY.shapes;
+  const test = keyword.schema();
+  if (then && !otherwise) return implies(test.shapes, then.shapes);
+  return [...both(test, then ?? ANY).shapes, ...without(otherwise?.shapes ?? ANY.shapes, test.shapes)];
+};
+
+const oneOf: Meaning = (keyword) => {
+  const branches = keyword.branches();
+  limited(branches.flat());
+  return branches.flatMap((shapes, i) => without(shapes, branches.filter((_, j) => j !== i).flat()));
+};
+
+const notSupported: Meaning = () => refuse("it is not supported");
+const inDraft3: Meaning = (keyword) =>
+  keyword.reader.document.draft === 3 ? notSupported(keyword) : ANY.shapes;
+
+/** Any other keyword is an annotation, or is read along with one of these. */
+const MEANINGS = new Map<string, Meaning>(
+  Object.entries<Meaning>({
+    type,
+    enum: (keyword) =>
+      shapesOfValues(
+        keyword.list().map(({ value }) => value),
+        keyword.path,
+      ),
+    const: (keyword) => shapesOfValues([keyword.value], keyword.path),
+
+    minimum: bound("min", "exclusiveMinimum"),
+    exclusiveMinimum: bound("min", "exclusiveMinimum"),
+    maximum: bound("max", "exclusiveMaximum"),
+    exclusiveMaximum: bound("max", "exclusiveMaximum"),
+    multipleOf,
+    divisibleBy: multipleOf,
+
+    minLength: size("string", "min"),
+    maxLength: size("string", "max"),
+    pattern: (keyword) => onlyFor("string", { patterns: [keyword.pattern(keyword.string())] }),
+    format,
+
+    minItems: size("array", "min"),
+    maxItems: size("array", "max"),
+    prefixItems: tuple,
+    items,
+    additionalItems: (keyword) =>
+      Array.isArray(keyword.owner.items)
+        ? itemsFrom(keyword.owner.items.length, keyword.schema())
+        : ANY.shapes,
+    unevaluatedItems,
+    contains,
+    uniqueItems: (keyword) => (keyword.value ? onlyFor("array", { unique: keyword.path }) : ANY.shapes),
+
+    minProperties: size("object", "min"),
+    maxProperties: size("object", "max"),
+    properties,
+    required,
+    patternProperties,
+    additionalProperties: (keyword) => otherProperties(keyword, [keyword]),
+    unevaluatedProperties,
+    propertyNames,
+    dependencies,
+    dependentRequired: dependencies,
+    dependentSchemas: dependencies,
+
+    $ref: (keyword) => keyword.reader.target(keyword.owner).schema().shapes,
+    allOf: (keyword) => keyword.branches().reduce(meetAll, ANY.shapes),
+    anyOf: (keyword) => limited(keyword.branches().flat()),
+    oneOf,
+    not: (keyword) => not(keyword.schema()).shapes,
+    if: condition,
+
+    $dynamicRef: notSupported,
+    $recursiveRef: notSupported,
+    extends: inDraft3,
+    disallow: inDraft3,
+  }),
+);
+
+class Reader {
+  readonly document: SchemaDocument;
+  readonly patterns = new Map<string, Dfa>();
+  readonly #schemas = new Map<JsonObject, Schema>();
+  #aliases = 0;
+
+  constructor(root: JsonObject) {
+    this.document = new SchemaDocument(root);
+  }
+
+  target(owner: JsonObject): Keyword {
+    new Keyword(this, owner, "$ref").string();
+    return new Keyword(this, owner, "$ref", this.document.target(owner));
+  }
+
+  schema(owner: JsonObject): Schema {
+    return memo(this.#schemas, owner, () => {
+      spend(20);
+      const names = Object.keys(owner).filter((name) => MEANINGS.has(name) && owner[name] !== undefined);
+      if (names.length === 0) return ANY;
+      // A bare reference is its target, so that both share their part of the program.
+      if (names.join() === "$ref") {
+        if (++this.#aliases > MAX_NESTING)
+          tooLarge(MAX_NESTING, "references in a row, or it refers only to itself");
+        const target = this.target(owner).schema();
+        this.#aliases--;
+        return target;
+      }
+      // The type comes first, since it cuts the others' alternatives short.
+      names.sort((a, b) => Number(b === "type") - Number(a === "type"));
+      return new Schema(this.document.pathOf(owner), () =>
+        names.reduce((shapes, name) => {
+          const keyword = new Keyword(this, owner, name);
+          return about(keyword.label, () => meetAll(shapes, (MEANINGS.get(name) as Meaning)(keyword)));
+        }, ANY.shapes),
+      );
+    });
+  }
+}
+
+export function readSchema(root: unknown): Schema {
+  if (typeof root === "boolean") return root ? ANY : NONE;
+  if (!isObject(root)) throw invalid("A JSON schema must be an object or a Boolean.");
+  return new Reader(root).schema(root);
+}

@@ -1,0 +1,186 @@
+// Writes an object shape: its listed properties in order, then the rest. Each excluded shape is tracked until
+// something is written that does not fit it, and the object may close only when none is left.
+import { isEmpty, valueAt } from "./cases.ts";
+import { complement, type Dfa, intersect, oneOfTexts } from "./dfa.ts";
+import { type Graph, RETURN } from "./graph.ts";
+import { refuse, spend } from "./limits.ts";
+import { memo } from "./memo.ts";
+import { ANY, both, type KeyRule, not, type Schema, type Shape } from "./shapes.ts";
+import type { Speller } from "./speller.ts";
+
+export interface Writers {
+  graph: Graph;
+  speller: Speller;
+  /** The part that reads one value. */
+  value(schema: Schema): number;
+}
+
+/** Keys that are required but not listed have no order, and each doubles the states. More are put in order. */
+const MAX_UNORDERED = 5;
+
+/** Unnamed keys to which the same rules apply. */
+interface Region {
+  keys: Dfa;
+  rules: KeyRule[];
+}
+
+interface Progress {
+  /** Of the next ordered key. */
+  index: number;
+  /** The unordered keys that are still to come. */
+  owed: string[];
+  /** Properties written, while the number matters. Unnamed keys may repeat, so only one of them is `distinct`. */
+  written: number;
+  distinct: number;
+  hasUnnamed: boolean;
+  /** The excluded shapes that the object still fits, by index. */
+  fitting: number[];
+}
+
+interface Option {
+  value: Schema;
+  fitting: number[];
+  /** Whether only this very value rules out some excluded shape. */
+  narrowed: boolean;
+}
+
+function valueIn({ rules }: Region, shape: Shape): Schema {
+  const applying = shape.keyRules.filter((rule) => !rule.keys || rules.includes(rule));
+  return applying.reduce((schema, { value }) => both(schema, value), ANY);
+}
+
+function regionsOf(shape: Shape, named: string[]): Region[] {
+  const isOpen = (region: Region) => region.keys.length > 0 && !isEmpty(valueIn(region, shape));
+  if (isEmpty(valueIn({ keys: [], rules: [] }, shape))) return [];
+  let regions: Region[] = [{ keys: complement(oneOfTexts(named)), rules: [] }];
+  for (const owner of [shape, ...shape.not]) {
+    for (const rule of owner.keyRules) {
+      if (!rule.keys) continue;
+      const inside = rule.keys(owner !== shape);
+      const outside = complement(inside);
+      regions = regions
+        .flatMap(({ keys, rules }) => [
+          { keys: intersect(keys, inside), rules: [...rules, rule] },
+          { keys: intersect(keys, outside), rules },
+        ])
+        .filter(isOpen);
+    }
+  }
+  return regions;
+}
+
+export function writeObject(shape: Shape, from: number, { graph, speller, value: partFor }: Writers): void {
+  const excluded = shape.not;
+  const required = new Set(shape.required);
+  const unlisted = shape.required.filter((key) => !shape.properties.has(key));
+  const unordered = unlisted.length <= MAX_UNORDERED ? unlisted : [];
+  const namesIn = (one: Shape) => [
+    ...one.properties.keys(),
+    ...one.required,
+    ...one.keyRules.flatMap(({ except }) => [...(except?.keys() ?? [])]),
+  ];
+  const named = [...new Set([shape, ...excluded].flatMap(namesIn))];
+  const ordered = named.filter((key) => !unordered.includes(key));
+  const regions = regionsOf(shape, named);
+  if (regions.length > 0 && shape.min > named.length + 1) {
+    refuse('its "minProperties" needs several keys that it does not name, and those could repeat');
+  }
+
+  const max = regions.length === 0 && shape.max >= named.length ? Infinity : shape.max;
+  const finite = (count: number) => (count < Infinity ? count : 0);
+  const mostWritten = Math.max(1, finite(max), ...excluded.map(({ min }) => min));
+  const mostDistinct = Math.max(shape.min, ...excluded.map(({ max }) => finite(max + 1)));
+
+  const waiting: [Progress, number][] = [];
+  const nodes = new Map<string, number>();
+  const members = new Map<string, number>();
+
+  function nodeAt(progress: Progress): number {
+    const { index, owed, written, distinct, hasUnnamed, fitting } = progress;
+    spend(10 + fitting.length);
+    return memo(nodes, JSON.stringify([index, owed, written, distinct, hasUnnamed, fitting]), () => {
+      const node = graph.node();
+      waiting.push([progress, node]);
+      return node;
+    });
+  }
+
+  function options(valueFor: (shape: Shape, isExcluded: boolean) => Schema, fitting: number[]): Option[] {
+    const own = valueFor(shape, false);
+    let found: Option[] = isEmpty(own) ? [] : [{ value: own, fitting: [], narrowed: false }];
+    for (const index of fitting) {
+      const theirs = valueFor(excluded[index], true);
+      found = found.flatMap((option) => {
+        spend(10 + option.fitting.length);
+        if (isEmpty(both(option.value, theirs))) return [option];
+        const kept = { ...option, fitting: [...option.fitting, index] };
+        const value = both(option.value, not(theirs));
+        return isEmpty(value) ? [kept] : [kept, { ...option, value, narrowed: true }];
+      });
+    }
+    return found;
+  }
+
+  function mayClose({ owed, written, distinct, fitting }: Progress): boolean {
+    const missesCount = (index: number) => written < excluded[index].min || distinct > excluded[index].max;
+    return owed.length === 0 && distinct >= shape.min && fitting.every(missesCount);
+  }
+
+  /** Writes one more property after `before`. A number stands for a region. */
+  function writeMember(
+    node: number,
+    before: Progress,
+    key: string | number,
+    changes: Partial<Progress>,
+  ): void {
+    if (before.written >= max) return;
+    const isNamed = typeof key === "string";
+    const valueFor = (one: Shape, isExcluded: boolean) =>
+      isNamed ? valueAt(one, key, isExcluded) : valueIn(regions[key], one);
+    for (const { value, fitting, narrowed } of options(valueFor, before.fitting)) {
+      const after = {
+        ...before,
+        ...changes,
+        written: Math.min(before.written + 1, mostWritten),
+        distinct: Math.min(before.distinct + Number(isNamed || !before.hasUnnamed), mostDistinct),
+        fitting,
+      };
+      // If the key came again, JSON.parse would drop this value.
+      const mustClose = narrowed && !isNamed;
+      if (mustClose && !mayClose(after)) continue;
+      const next = mustClose ? close : nodeAt(after);
+      const member = memo(members, JSON.stringify([key, value.id, next]), () => {
+        const colon = graph.text(":", graph.optional(" ", graph.call(partFor(value), next)));
+        return isNamed
+          ? graph.text(JSON.stringify(key), colon)
+          : speller.string(regions[key].keys, Infinity, colon);
+      });
+      if (before.written === 0) graph.skip(member, node);
+      else graph.text(",", graph.optional(" ", member), node);
+    }
+  }
+
+  const close = graph.text("}", RETURN);
+  const fitting = excluded.map((_, index) => index);
+  graph.text(
+    "{",
+    nodeAt({ index: 0, owed: unordered, written: 0, distinct: 0, hasUnnamed: false, fitting }),
+    from,
+  );
+  for (const [progress, node] of waiting) {
+    const { index, owed } = progress;
+    if (index < ordered.length) {
+      const key = ordered[index];
+      writeMember(node, progress, key, { index: index + 1 });
+      if (required.has(key)) continue;
+      const fitting = progress.fitting.filter((i) => !excluded[i].required.includes(key));
+      graph.skip(nodeAt({ ...progress, index: index + 1, fitting }), node);
+    } else {
+      for (const key of owed)
+        writeMember(node, progress, key, { owed: owed.filter((other) => other !== key) });
+      for (const region of regions.keys())
+        writeMember(node, progress, region, { hasUnnamed: mostDistinct > 0 });
+      if (mayClose(progress)) graph.skip(close, node);
+    }
+  }
+}
