@@ -74,7 +74,7 @@ function trim(states: DfaState[]): Dfa {
 export function intersect(a: Dfa, b: Dfa): Dfa {
   if (a === ANY_TEXT || a === b || b.length === 0) return b;
   if (b === ANY_TEXT || a.length === 0) return a;
-  return explore(0, Number, (pair, move) => {
+  return explore<number>(0, Number, (pair, move) => {
     const left = a[Math.floor(pair / b.length)];
     const right = b[pair % b.length];
     spend((left.moves.length + right.moves.length) >> 2);
@@ -93,7 +93,7 @@ export function intersect(a: Dfa, b: Dfa): Dfa {
 
 export function complement(dfa: Dfa): Dfa {
   const outside = dfa.length;
-  return explore(0, Number, (number, move) => {
+  return explore<number>(0, Number, (number, move) => {
     let next = 0;
     const leaveUpTo = (last: number) => {
       for (const [low, high] of clip(CHARACTERS, next, last)) move(low, high, outside);
@@ -116,7 +116,7 @@ export function noneOf(dfas: readonly Dfa[]): Dfa {
 /** The texts of `dfa` with from `min` to `max` characters. Each count takes states of its own. */
 export function withLength(dfa: Dfa, min: number, max = Infinity): Dfa {
   if (dfa.length === 0 || (dfa[0].distance >= min && max === Infinity)) return dfa;
-  return explore(0, Number, (pair, move) => {
+  return explore<number>(0, Number, (pair, move) => {
     const state = dfa[pair % dfa.length];
     const length = Math.floor(pair / dfa.length);
     const next = max === Infinity ? Math.min(length + 1, min) : length + 1;

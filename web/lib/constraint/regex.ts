@@ -144,7 +144,7 @@ function determinize(nfa: Nfa, alphabet: Ranges): Dfa {
 function pairSurrogates(dfa: Dfa): Dfa {
   if (!dfa.some(({ moves }) => moves.some(({ high }) => high >= 0xd800))) return dfa;
   const astral = (lead: number, trail: number) => 0x10000 + ((lead - 0xd800) << 10) + (trail - 0xdc00);
-  return explore(0, Number, (number, move) => {
+  return explore<number>(0, Number, (number, move) => {
     const { moves, distance } = dfa[number];
     for (const { low, high, to } of moves)
       for (const range of clip(CHARACTERS, low, high)) move(...range, to);
