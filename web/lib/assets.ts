@@ -8,6 +8,7 @@ import type { ScriptUrls } from "./worker/on-demand.ts";
 const BUNDLED = {
   "worker.js": () => new URL("./worker.js", import.meta.url),
   "chat.js": () => new URL("./chat.js", import.meta.url),
+  "constraints.js": () => new URL("./constraints.js", import.meta.url),
   "converter.js": () => new URL("./converter.js", import.meta.url),
   "core-single-plain.js": () => new URL("./core-single-plain.js", import.meta.url),
   "core-single-plain.wasm": () => new URL("./core-single-plain.wasm", import.meta.url),
@@ -50,7 +51,7 @@ export function converterUrl(): string {
 }
 
 export function scriptUrls(): ScriptUrls {
-  return { chat: assetUrl("chat.js") };
+  return { chat: assetUrl("chat.js"), constraints: assetUrl("constraints.js") };
 }
 
 export function builds(): Builds {

@@ -17,6 +17,7 @@ export async function inspect(
   given?: Sampling & Inspecting & { history?: readonly number[] },
 ): Promise<Trace<{ id: number }>> {
   const { history = [], ...rest } = checkOptions(given, { ...schemas.inspecting, history: schemas.tokenIds });
+  if (rest.dry?.breakers?.length) throw invalid("dry.breakers needs a model, to spell the history.");
   const options = { seed: randomSeed(), ...rest };
   const args = { core: { builds: builds(), threads: 1 }, logits: toFloats(logits), history, options };
   if (!connection || connection.closed) connection = new Connection();

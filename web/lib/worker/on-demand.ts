@@ -6,6 +6,7 @@ import { importScript } from "../import-script.ts";
 
 interface Scripts {
   chat: typeof import("../chat/encode.ts");
+  constraints: typeof import("../constraint/compile.ts");
 }
 
 export type ScriptUrls = Record<keyof Scripts, string>;
