@@ -29,6 +29,7 @@ std::string_view Describe(std::string_view start) {
   if (start.starts_with("PK\3\4")) {
     return "a zip archive or a PyTorch file. Unpack the archive, or use the model's safetensors files.";
   }
+  if (start.starts_with("\x8Dnextword")) return "a recording, which only load() takes.";
   if (start.starts_with("\x1F\x8B")) return "compressed with gzip. Unpack it first.";
   if (start.starts_with("version https://git-lfs")) {
     return "a Git LFS pointer. Run \"git lfs pull\", or on the hub use a /resolve/ URL in place of /raw/.";

@@ -1,10 +1,11 @@
 /** Streams a source's bytes into the core. */
-import type { Loader, Model, Tokenizer, TokenizerLoader } from "#core";
+import type { Loader, Tokenizer, TokenizerLoader } from "#core";
 import type { Call, CoreLoadOptions } from "../protocol.ts";
 import type { ResolvedSource } from "../sources/resolve.ts";
 import { streamModel, streamTokenizer } from "../sources/stream-model.ts";
-import type { LoadOptions, ModelInfo, Progress, TableModel } from "../types.ts";
+import type { LoadOptions, Progress, TableModel } from "../types.ts";
 import type { Core } from "./core.ts";
+import { type Loaded, RECORDING_FIRST_BYTE, RecordingLoader } from "./recording.ts";
 import { unwrap } from "./unwrap.ts";
 
 export type WireSource = ResolvedSource | TableModel;
@@ -28,28 +29,36 @@ export async function loadModel(
   source: WireSource,
   options: WireLoadOptions,
   { signal, emit }: Call<Progress>,
-): Promise<{ model: Model; cached: boolean; info?: Partial<ModelInfo> }> {
+): Promise<Loaded & { cached: boolean }> {
   if ("table" in source)
     return { model: unwrap(core.module.makeTable(source.table, options)), cached: false };
 
   let loader!: Loader;
-  let model!: Model;
+  let recording: RecordingLoader | undefined;
+  let started = false;
+  let loaded!: Loaded;
   const streaming = { ...options, quantize: storedType(options), signal, onProgress: emit };
   const { cached } = await streamModel(source, streaming, core.quantize, {
     begin(fileSize): void {
       loader?.delete();
       loader = new core.module.Loader({ ...options, fileSize, memoryLimit: core.memoryLimit }, core.pool);
+      recording = undefined;
+      started = false;
     },
     write(chunk): void {
-      for (const piece of pieces(chunk)) unwrap(loader.feed(piece));
+      for (const piece of pieces(chunk)) {
+        if (!started && piece[0] === RECORDING_FIRST_BYTE) recording = new RecordingLoader();
+        started = true;
+        unwrap((recording ?? loader).feed(piece));
+      }
     },
     endPart: (): void => unwrap(loader.endPart()),
     finish(): void {
-      model = unwrap(loader.finish());
+      loaded = recording?.finish(core) ?? { model: unwrap(loader.finish()) };
     },
   });
   loader.delete();
-  return { model, cached };
+  return { ...loaded, cached };
 }
 
 export async function loadTokenizer(

@@ -1,0 +1,65 @@
+#include "model/recording_curve.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+namespace nextword {
+namespace {
+
+constexpr double kStepsPerNat = 4096;
+constexpr int kMaxDrop = 1 << 30;  // in steps
+constexpr int kOrderedRanks = 16;  // rounding never makes these tie, so greedy decoding takes the same token
+
+// The rank to keep after `rank`. The last is always kept, and after it comes `size`.
+int NextKept(int rank, int size, int detail) {
+  // Logits scatter about the curve less and less, so gaps may grow with the square of the rank, until the
+  // curve's bend limits them. It bends again at the very end.
+  const int64_t gap = std::min({int64_t{rank} * rank / 8192, int64_t{rank} / 16, int64_t{size - rank} / 4});
+  return rank + std::max(static_cast<int>(gap) / detail, 1);
+}
+
+void AppendNumber(uint32_t number, std::vector<uint8_t>& bytes) {
+  for (; number >= 0x80; number >>= 7) bytes.push_back(number | 0x80);
+  bytes.push_back(number);
+}
+
+}  // namespace
+
+std::vector<uint8_t> LogitCurve::Encode(std::span<const float> sorted, int detail) {
+  const int size = static_cast<int>(sorted.size());
+  std::vector<uint8_t> bytes;
+  AppendNumber(detail, bytes);
+  AppendNumber(size, bytes);
+  for (const uint8_t byte : std::bit_cast<std::array<uint8_t, 4>>(sorted[0])) bytes.push_back(byte);
+  double steps = 0;
+  for (int rank = 1; rank < size; rank = NextKept(rank, size, detail)) {
+    const double rest = ((double{sorted[0]} - sorted[rank]) * kStepsPerNat * detail) - steps;
+    const auto drop =
+        static_cast<int>(std::clamp<double>(rest + 0.5, rank < kOrderedRanks ? 1 : 0, kMaxDrop));
+    AppendNumber(drop, bytes);
+    steps += drop;
+  }
+  return bytes;
+}
+
+LogitCurve::LogitCurve(RecordingReader& reader, int max_size)
+    : detail_(reader.Next(1, kMaxDetail)), size_(reader.Next(1, max_size)) {
+  double logit = reader.NextFloat();
+  for (int rank = 0; rank < size_ && reader.ok(); rank = NextKept(rank, size_, detail_)) {
+    if (rank > 0) logit -= reader.Next(0, kMaxDrop) / (kStepsPerNat * detail_);
+    kept_.push_back(static_cast<float>(logit));
+  }
+}
+
+void LogitCurve::Expand(float* logits) const {
+  int rank = 0;
+  for (size_t i = 0; i + 1 < kept_.size(); ++i) {
+    const int gap = NextKept(rank, size_, detail_) - rank;
+    const double slope = (double{kept_[i + 1]} - kept_[i]) / gap;
+    for (int j = 0; j < gap; ++j) logits[rank++] = static_cast<float>(kept_[i] + (slope * j));
+  }
+  logits[rank] = kept_.back();
+}
+
+}  // namespace nextword

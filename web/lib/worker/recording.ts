@@ -1,0 +1,82 @@
+/** Checks a recording's header, and hands its body to the core. docs/recordings.md has the format. */
+import { sha256 } from "@noble/hashes/sha2.js";
+import { bytesToHex } from "@noble/hashes/utils.js";
+import type { Model } from "#core";
+import { NextwordError } from "../errors.ts";
+import type { ModelInfo, RecordingInfo } from "../types.ts";
+import type { Core } from "./core.ts";
+import { unwrap } from "./unwrap.ts";
+
+export const RECORDING_VERSION = 1;
+/** No GGUF file, and no UTF-8 text, starts with this. */
+export const RECORDING_FIRST_BYTE = 0x8d;
+export const RECORDING_MAGIC = "nextword";
+export const MAX_RECORDING_BYTES = 64e6;
+/** The first byte, the magic and the checksum. */
+const SEAL_BYTES = 25;
+const LINE_BREAK = 10;
+
+export interface RecordingHeader
+  extends Omit<RecordingInfo, "vocabSize">,
+    Pick<ModelInfo, "name" | "quantization"> {
+  version: number;
+}
+
+export interface Loaded {
+  model: Model;
+  /** What the core's own facts lack. */
+  info?: Partial<ModelInfo>;
+}
+
+export function checksum(content: Uint8Array): string {
+  return bytesToHex(sha256(content)).slice(0, 16);
+}
+
+function parseHeader(text: string): Partial<RecordingHeader> {
+  try {
+    return { ...JSON.parse(text) };
+  } catch {
+    return {};
+  }
+}
+
+/** Gathers a recording as it arrives. */
+export class RecordingLoader {
+  #buffer = new Uint8Array(0);
+  #size = 0;
+
+  feed(chunk: Uint8Array): void {
+    const start = this.#size;
+    this.#size += chunk.length;
+    if (this.#size > MAX_RECORDING_BYTES)
+      throw new NextwordError("bad-model", "The file is over 64 MB, which no recording is.");
+    if (this.#size > this.#buffer.length) {
+      const larger = new Uint8Array(2 * this.#size);
+      larger.set(this.#buffer);
+      this.#buffer = larger;
+    }
+    this.#buffer.set(chunk, start);
+  }
+
+  finish(core: Core): Loaded {
+    const file = this.#buffer.subarray(0, this.#size);
+    const textOf = (start: number, end: number): string =>
+      new TextDecoder().decode(file.subarray(start, end));
+    const damaged = new NextwordError("bad-model", "The recording is damaged or cut off. Get it again.");
+    const own = checksum(file.subarray(SEAL_BYTES));
+    if (textOf(1, SEAL_BYTES) !== RECORDING_MAGIC + own) throw damaged;
+
+    const bodyStart = file.indexOf(LINE_BREAK) + 1;
+    const { version, name, quantization, fingerprint, prompts } = parseHeader(textOf(SEAL_BYTES, bodyStart));
+    if (version && version !== RECORDING_VERSION) {
+      const message = `The recording is of version ${version}, and this release reads version ${RECORDING_VERSION}.`;
+      throw new NextwordError("unsupported", message);
+    }
+    const texts = Array.isArray(prompts) && [name, quantization, fingerprint, ...prompts];
+    if (!version || !texts || texts.some((text) => typeof text !== "string")) throw damaged;
+
+    const model = unwrap(core.module.makeRecording(file.subarray(bodyStart)));
+    const recording = { prompts, fingerprint, vocabSize: model.facts().vocabSize / 2 } as RecordingInfo;
+    return { model, info: { name, quantization, architecture: "recording", fingerprint: own, recording } };
+  }
+}
