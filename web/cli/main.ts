@@ -7,11 +7,12 @@ import { cache } from "./cache.ts";
 import { Arguments, type Command, helpFor, table, usageError } from "./command.ts";
 import { convert } from "./convert.ts";
 import { generate } from "./generate.ts";
+import { record } from "./record.ts";
 import { site } from "./site.ts";
 import { study } from "./study.ts";
 import { printable } from "./terminal.ts";
 
-const COMMANDS = new Map<string, Command>(Object.entries({ generate, study, convert, site, cache }));
+const COMMANDS = new Map<string, Command>(Object.entries({ generate, study, convert, record, site, cache }));
 const FAILED = 1;
 const MISUSED = 2;
 

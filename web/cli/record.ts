@@ -1,0 +1,162 @@
+import { randomUUID } from "node:crypto";
+import { accessSync, constants, mkdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { builds } from "../lib/assets.ts";
+import { startCore } from "../lib/worker/core.ts";
+import { MAX_RECORDING_BYTES } from "../lib/worker/recording.ts";
+import {
+  type Arguments,
+  type Command,
+  camelCase,
+  definedOnly,
+  type Flag,
+  parseNumber,
+  usageError,
+} from "./command.ts";
+import { LOAD_FLAGS, loadModel, SOURCE_HELP } from "./model-flags.ts";
+import { type Plan, Recorder } from "./recorder.ts";
+import { beamSearch, type Search, sampling } from "./recording-searches.ts";
+import { withStatus } from "./terminal.ts";
+
+/** The elements' own defaults for `max-tokens` and `beams` are the same. */
+const COUNTS = {
+  depth: { initial: 40, most: 2000 },
+  width: { initial: 3, most: 16 },
+  words: { initial: 40, most: 100_000 },
+  "max-size": { initial: 200, most: MAX_RECORDING_BYTES / 1000 },
+};
+
+/** What the reader of a beam tree can reach with its Beams slider. */
+const TREE = { beams: 8, depth: 6 };
+
+/** Each sets the library's option of the same name in camel case. */
+const SAMPLING_FLAGS: Record<string, Flag> = {
+  temperature: { value: "T", short: "t", help: "For --seed (default: 1)" },
+  "top-k": { value: "K", help: "For --seed" },
+  "top-p": { value: "P", help: "For --seed" },
+  "min-p": { value: "P", help: "For --seed" },
+};
+
+export const record: Command = {
+  usage: "PROMPT... -o FILE.nextword [options]",
+  summary: `Store a model's chances after some prompts, in a small file that stands in for it.
+
+It holds the greedy text, those of --seed and beam search, and then the likeliest others that fit.
+${SOURCE_HELP}`,
+  maxPositionals: Number.POSITIVE_INFINITY,
+  flags: {
+    output: { value: "FILE", short: "o", help: "The file to write. It appears only once it is whole" },
+    depth: { value: "N", help: `The most tokens after a prompt (default: ${COUNTS.depth.initial})` },
+    width: { value: "N", help: `Hold each beam search of up to N beams (default: ${COUNTS.width.initial})` },
+    words: {
+      value: "N",
+      help: `Spell the N likeliest tokens, and 25 times as many after a prompt (default: ${COUNTS.words.initial})`,
+    },
+    "max-size": { value: "KB", help: `For each prompt (default: ${COUNTS["max-size"].initial})` },
+    seed: { value: "N", repeats: true, help: "Hold the text that this seed draws" },
+    ...SAMPLING_FLAGS,
+    ...LOAD_FLAGS,
+  },
+
+  async run(args: Arguments, signal: AbortSignal): Promise<void> {
+    const prompts = [...new Set(args.positionals)];
+    if (prompts.length === 0) throw usageError("Give one or more prompts to record.");
+    const plan = { ...planOf(args), signal };
+    if (plan.bytesPerPrompt * prompts.length > MAX_RECORDING_BYTES) {
+      throw usageError("A recording holds at most 64 MB. Give fewer prompts, or a lower --max-size.");
+    }
+    const output = preparedOutput(args);
+
+    const model = await loadModel(args, signal);
+    try {
+      if (model.info.recording) throw usageError("--model is a recording. Name the model itself.");
+      const core = await startCore({ builds: builds(), threads: 1 });
+      const { file, missing, partial } = await withStatus(args.has("quiet"), async (show) => {
+        const onProgress = (share: number): void =>
+          show({
+            label: "Recording",
+            share,
+            detail: `${Math.floor(100 * share)}%`,
+            step: String(Math.floor(10 * share)),
+          });
+        const recorder = await Recorder.create(model, core, { ...plan, onProgress }, prompts);
+        return { file: recorder.file, ...(await recorder.record()) };
+      });
+      if (missing.length > 0) {
+        throw usageError(`--max-size is too small for even one step after ${JSON.stringify(missing[0])}.`);
+      }
+      const bytes = file.bytes();
+      writeWhole(output, bytes);
+      for (const prompt of partial) {
+        console.error(
+          `nextword: Only part of the searches after ${JSON.stringify(prompt)} fits. Raise --max-size, or lower --depth or --width.`,
+        );
+      }
+      if (!args.has("quiet")) {
+        console.error(
+          `Wrote ${output} (${Math.ceil(bytes.length / 1000)} KB, what follows ${file.rows} texts)`,
+        );
+      }
+    } finally {
+      model.dispose();
+    }
+  },
+};
+
+function count(args: Arguments, flag: keyof typeof COUNTS): number {
+  const { initial, most } = COUNTS[flag];
+  const value = args.number(flag) ?? initial;
+  if (Number.isInteger(value) && value >= 1 && value <= most) return value;
+  throw usageError(`--${flag} must be a whole number from 1 to ${most}, not ${value}.`);
+}
+
+function planOf(args: Arguments): Omit<Plan, "signal" | "onProgress"> {
+  const depth = count(args, "depth");
+  const flags = Object.keys(SAMPLING_FLAGS);
+  const seeds = args.list("seed")?.map((text) => parseNumber("seed", text)) ?? [];
+  const idle = flags.find((flag) => args.has(flag));
+  if (idle && seeds.length === 0) {
+    throw usageError(`--${idle} only shapes the text of a --seed. A recording serves every setting.`);
+  }
+  const options = definedOnly(Object.fromEntries(flags.map((flag) => [camelCase(flag), args.number(flag)])));
+  const searches: Search[] = [
+    sampling({ temperature: 0 }, depth),
+    ...seeds.map((seed) => sampling({ ...options, seed }, depth)),
+  ];
+  for (let beams = count(args, "width"); beams >= 1; beams--) searches.push(beamSearch(beams, depth));
+  const extras = Array.from({ length: TREE.beams }, (_, index) =>
+    beamSearch(index + 1, Math.min(depth, TREE.depth)),
+  );
+  return {
+    searches,
+    extras,
+    depth,
+    words: count(args, "words"),
+    bytesPerPrompt: 1000 * count(args, "max-size"),
+  };
+}
+
+/** Fails now, not after the model has loaded and run. */
+function preparedOutput(args: Arguments): string {
+  const output = args.text("output");
+  if (!output) throw usageError("Name the file to write, with -o FILE.nextword.");
+  // The name tells load() that this is one file, and keeps a slip from overwriting the model.
+  if (!/\.nextword$/i.test(output))
+    throw usageError(`-o needs a name that ends in .nextword, not ${output}.`);
+  if (statSync(output, { throwIfNoEntry: false })?.isFile() === false) {
+    throw usageError(`-o needs a regular file, and ${output} is not one.`);
+  }
+  mkdirSync(dirname(output), { recursive: true });
+  accessSync(dirname(output), constants.W_OK);
+  return output;
+}
+
+function writeWhole(path: string, bytes: Uint8Array): void {
+  const staged = join(dirname(path), `.nextword-${randomUUID()}.tmp`);
+  try {
+    writeFileSync(staged, bytes);
+    renameSync(staged, path);
+  } finally {
+    rmSync(staged, { force: true });
+  }
+}
