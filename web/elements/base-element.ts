@@ -13,14 +13,18 @@ import { keepKeysInside } from "./keys.ts";
 import type { Context, Experiment } from "./state/experiment.ts";
 import { ModelChoice } from "./state/model-choice.ts";
 import { modelOffer, type Table, tableOffer } from "./state/offers.ts";
+import { isUnrecorded } from "./state/recording.ts";
 import { DEFAULTS, parseSetting, SETTING_KEYS, type SettingKey, settingName } from "./state/settings.ts";
 import { Setup } from "./state/setup.ts";
 import { toError } from "./state/store.ts";
 import { errorNote } from "./views/controls.ts";
+import { unrecordedNotice } from "./views/dead-end.ts";
 import { modelBar, modelBarStyles } from "./views/model-bar.ts";
 import { Watch } from "./watch.ts";
 
 type ExperimentClass<T extends Experiment = Experiment> = new (context: Context) => T;
+
+const SOURCES = ["model", "table", "recording", "starter"] as const;
 
 /** What every element does: reads its attributes, holds a model, emits events and cleans up. */
 export abstract class BaseElement extends LitElement {
@@ -28,6 +32,8 @@ export abstract class BaseElement extends LitElement {
     model: {},
     modelBytes: { type: Number, attribute: "model-bytes" },
     table: {},
+    recording: {},
+    starter: {},
     autoload: { type: Boolean },
     context: { attribute: false },
     ...Object.fromEntries(SETTING_KEYS.map((key) => [key, { attribute: settingName(key) }])),
@@ -47,6 +53,8 @@ export abstract class BaseElement extends LitElement {
   declare model?: string | null;
   declare modelBytes?: number;
   declare table?: Table | string | null;
+  declare recording?: string | null;
+  declare starter?: string | null;
   declare autoload?: boolean;
   /** @internal The page's own model and settings, in place of those from the attributes. */
   declare context?: Context;
@@ -97,11 +105,12 @@ export abstract class BaseElement extends LitElement {
 
   protected override willUpdate(changed: PropertyValues): void {
     for (const key of SETTING_KEYS) if (changed.has(key)) this.#readSetting(key);
-    if (["model", "table", "context"].some((key) => changed.has(key))) this.#release();
+    if ([...SOURCES, "context"].some((key) => changed.has(key))) this.#release();
     if (!this.isConnected || this.context) return;
     const fresh = !this.#models;
-    if (fresh) this.#check("model", () => this.#acquire());
-    if (this.autoload && (fresh || changed.has("autoload"))) void this.#models?.offered?.load();
+    if (fresh) this.#acquire();
+    if (fresh || (this.autoload && changed.has("autoload")))
+      void this.#models?.loadUnasked(this.autoload === true);
   }
 
   protected override render(): TemplateResult {
@@ -110,21 +119,26 @@ export abstract class BaseElement extends LitElement {
     this.#experiments = new Map();
     const view = context ? this.renderView(context) : nothing;
     for (const experiment of this.#unused.values()) experiment.stop();
-    // An author's own table needs no introduction.
-    const bar = this.#models && (this.model || !this.table || this.#models.current.error);
+    const beyond = [...this.#experiments.values()].some(({ error }) => isUnrecorded(error));
     return this.frame.around(
-      html`${bar && context ? modelBar(context.models) : nothing} ${this.#errors().map(errorNote)} ${view}`,
+      html`${context && this.#needsBar ? modelBar(context.models) : nothing} ${this.#errors().map(errorNote)}
+      ${context && beyond ? unrecordedNotice(context) : nothing} ${view}`,
     );
   }
 
   protected override updated(): void {
     const { models, setup } = this.#active ?? {};
-    const { model, current, offered } = models ?? {};
+    const { model, current, offered, starter, recordingError } = models ?? {};
     if (model && this.#isNews(model)) {
       const { fingerprint } = model.info;
-      this.emit("load", { name: current?.name, fingerprint, table: current?.isTable });
+      this.emit("load", {
+        name: current?.name,
+        fingerprint,
+        table: current?.isTable,
+        recording: current?.isRecording,
+      });
     }
-    for (const error of [current?.error, offered?.error, ...this.#errors()]) {
+    for (const error of [current?.error, offered?.error, starter?.error, recordingError, ...this.#errors()]) {
       if (error && this.#isNews(error)) this.emit("error", { error });
     }
     if (setup && this.#isNews(setup.settings)) this.emit("change", { ...setup.settings });
@@ -134,8 +148,16 @@ export abstract class BaseElement extends LitElement {
     return this.context ?? (this.#models && { models: this.#models, setup: this.#setup });
   }
 
+  /** An author's own table needs no introduction. */
+  get #needsBar(): boolean {
+    const onlyTable = SOURCES.every((key) => Boolean(this[key]) === (key === "table"));
+    const broken = this.#problems.has("table") || this.#models?.current.error !== undefined;
+    return this.#models !== undefined && (!onlyTable || broken);
+  }
+
   #errors(): Error[] {
-    const failures = [...this.#experiments.values()].flatMap(({ error }) => error ?? []);
+    const errors = [...this.#experiments.values()].flatMap(({ error }) => error ?? []);
+    const failures = errors.filter((error) => !isUnrecorded(error));
     return [...this.#problems.values(), ...failures.slice(0, 1)];
   }
 
@@ -143,12 +165,14 @@ export abstract class BaseElement extends LitElement {
     return !this.#announced.has(subject) && Boolean(this.#announced.add(subject));
   }
 
-  #check(attribute: string, read: () => void): void {
+  /** Gives undefined for an attribute that is invalid, so that it spoils no other. */
+  #check<T>(attribute: string, read: () => T): T | undefined {
     try {
-      read();
       this.#problems.delete(attribute);
+      return read();
     } catch (thrown) {
       this.#problems.set(attribute, toError(thrown));
+      return undefined;
     }
   }
 
@@ -160,10 +184,31 @@ export abstract class BaseElement extends LitElement {
   }
 
   #acquire(): void {
-    this.#models = new ModelChoice(tableOffer(this.table));
-    if (!this.model) return;
-    const offered = this.#models.offer({ ...modelOffer(this.model), bytes: this.modelBytes });
-    if (!this.autoload && !offered.model) void offered.measure();
+    const [model, recording, starter] = (["model", "recording", "starter"] as const).map((key) => {
+      const text = this[key];
+      return this.#check(key, () => (text ? modelOffer(text, key === "model" ? undefined : key) : undefined));
+    });
+    const models = new ModelChoice(
+      this.#check("table", () => tableOffer(this.table)),
+      recording,
+    );
+    this.#models = models;
+    this.#takeRecordedPrompt(models);
+    const offered = model && models.offer({ ...model, bytes: this.modelBytes || undefined });
+    if (starter) models.offerStarter(starter);
+    if (offered && !offered.model && (!this.autoload || starter)) void offered.measure();
+  }
+
+  /** The default prompt suits the toy table. A recording brings its own. */
+  #takeRecordedPrompt({ current }: ModelChoice): void {
+    if (!current.isRecording) return;
+    void current.load().then(() => {
+      const [prompt] = current.model?.info.recording?.prompts ?? [];
+      const untouched = !Reflect.get(this, "prompt") && this.#setup.settings.prompt === DEFAULTS.prompt;
+      if (prompt === undefined || !untouched) return;
+      this.#setup.change({ prompt });
+      this.#announced.add(this.#setup.settings);
+    });
   }
 
   #release(): void {

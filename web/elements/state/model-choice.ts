@@ -5,16 +5,27 @@ import { TOY_TABLE } from "./toy-table.ts";
 
 export const TOY: Offer = { source: TOY_TABLE, name: "Toy table" };
 
-/** The model in use, and the one on offer, which takes its place as soon as it has loaded. */
+/** Whether the reader has asked the browser to use less data. Only Chromium tells. */
+function savesData(): boolean {
+  return (navigator as { connection?: { saveData?: boolean } }).connection?.saveData === true;
+}
+
+/** The model in use, and those on offer, which take its place as soon as they have loaded. */
 export class ModelChoice extends Store {
   current: SharedModel;
   offered?: SharedModel;
+  /** A small model to use until the one on offer has loaded. */
+  starter?: SharedModel;
+  /** Why a table is in use in place of the recording. */
+  recordingError?: Error;
+  readonly #table: Offer;
   readonly #stops = new Map<SharedModel, () => void>();
 
-  /** Starts on a table, since that needs no download. */
-  constructor(table: Offer = TOY) {
+  /** Starts on the recording or else the table, since those cost next to nothing. */
+  constructor(table: Offer = TOY, recording?: Offer) {
     super();
-    this.current = this.#hold(table);
+    this.#table = table;
+    this.current = this.#hold(recording ?? table);
     void this.current.load();
   }
 
@@ -22,14 +33,38 @@ export class ModelChoice extends Store {
     return this.current.model;
   }
 
+  /** Whether what is in use only stands in for a full model. */
+  get standsIn(): boolean {
+    return this.current.isTable || this.current.isRecording || this.current.role === "starter";
+  }
+
   /** Downloads nothing. */
   offer(offer: Offer): SharedModel {
     const previous = this.offered;
     const next = this.#hold(offer);
     this.offered = next === this.current ? undefined : next;
+    if (next === this.starter) this.starter = undefined;
     if (previous && previous !== next) this.#drop(previous);
     this.#update();
     return next;
+  }
+
+  /** Downloads nothing, and does nothing once a full model has loaded. */
+  offerStarter(offer: Offer): void {
+    if (!this.standsIn || offer.source === this.offered?.source) return;
+    this.starter = this.#hold(offer);
+    this.#update();
+  }
+
+  /**
+   * Loads what needs no click: the starter, and then with `autoload` the model on offer. A recording shows
+   * better chances than a starter would, so beside one the starter waits.
+   */
+  async loadUnasked(autoload: boolean): Promise<void> {
+    const { offered, starter } = this;
+    if (starter && this.current.isTable && !savesData()) await starter.load();
+    else if (starter) void starter.measure();
+    if (autoload && offered === this.offered) await offered?.load();
   }
 
   load(offer: Offer): Promise<void> {
@@ -45,15 +80,28 @@ export class ModelChoice extends Store {
 
   dispose(): void {
     for (const shared of [...this.#stops.keys()]) this.#drop(shared);
+    this.offered = this.starter = undefined;
   }
 
   #update(): void {
     if (this.offered?.model) {
-      this.#drop(this.current);
-      this.current = this.offered;
-      this.offered = undefined;
+      this.#use(this.offered);
+      if (this.starter) this.#drop(this.starter);
+      this.offered = this.starter = this.recordingError = undefined;
+    } else if (this.starter?.model) {
+      this.#use(this.starter);
+      this.starter = undefined;
+    } else if (this.current.role === "recording" && this.current.error) {
+      this.recordingError = this.current.error;
+      this.#use(this.#hold(this.#table));
+      void this.current.load();
     }
     this.notify();
+  }
+
+  #use(next: SharedModel): void {
+    this.#drop(this.current);
+    this.current = next;
   }
 
   #hold(offer: Offer): SharedModel {

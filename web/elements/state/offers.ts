@@ -1,4 +1,4 @@
-/** What an element's `table` and `model` attributes stand for. */
+/** What an element's `table`, `recording`, `starter` and `model` attributes stand for. */
 import type { TableModel } from "nextword";
 import { nameOf } from "../format.ts";
 import { TOY } from "./model-choice.ts";
@@ -16,7 +16,11 @@ export function tableOffer(table: Table | string | null | undefined): Offer {
   }
 }
 
-export function modelOffer(model: string): Offer {
-  const source = model.startsWith("hf:") ? model : new URL(model, document.baseURI).href;
-  return { source, name: nameOf(model) };
+export function modelOffer(model: string, role?: Offer["role"]): Offer {
+  try {
+    const source = model.startsWith("hf:") ? model : new URL(model, document.baseURI).href;
+    return { source, name: nameOf(model), role };
+  } catch {
+    throw new SyntaxError(`${role ?? "model"} must be a URL or hf:owner/name, not "${model}".`);
+  }
 }

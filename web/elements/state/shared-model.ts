@@ -8,7 +8,12 @@ export interface Offer {
   source: ModelSource;
   name: string;
   bytes?: number;
+  /** What it is, if it is only meant to serve until a better model has loaded. */
+  role?: "recording" | "starter";
 }
+
+/** A recording is small and gets made anew under one name, so the browser's own cache suits it better. */
+const RECORDING_OPTIONS: LoadOptions = { cache: false, threads: 1 };
 
 const inUse = new Map<unknown, SharedModel>();
 
@@ -17,6 +22,7 @@ export class SharedModel extends Store {
   readonly source: ModelSource;
   readonly name: string;
   readonly isTable: boolean;
+  role: Offer["role"];
   bytes?: number;
   cached = false;
   model?: Model;
@@ -25,12 +31,15 @@ export class SharedModel extends Store {
   #key: unknown;
   #users = 0;
   #loading?: AbortController;
+  #ended = Promise.resolve();
+  #probed?: Promise<void>;
 
-  private constructor({ source, name, bytes }: Offer) {
+  private constructor({ source, name, bytes, role }: Offer) {
     super();
     this.source = source;
     this.name = name;
     this.bytes = bytes;
+    this.role = role;
     this.isTable = typeof source === "object" && "table" in source;
     this.#key = this.isTable ? JSON.stringify(source) : source;
   }
@@ -39,6 +48,7 @@ export class SharedModel extends Store {
     const fresh = new SharedModel(offer);
     const shared = inUse.get(fresh.#key) ?? fresh;
     inUse.set(shared.#key, shared);
+    shared.bytes ??= offer.bytes;
     shared.#users++;
     return shared;
   }
@@ -57,13 +67,21 @@ export class SharedModel extends Store {
     return this.#loading !== undefined;
   }
 
-  /** Finds what loading would cost. It asks the server only if the size is not known. */
+  get isRecording(): boolean {
+    return this.model ? this.model.info.recording !== undefined : this.role === "recording";
+  }
+
+  /** Finds what loading would cost. It asks the server only if the size is not known, and only once. */
   async measure(): Promise<void> {
     try {
       if (this.bytes) {
         this.cached = (await cache.list()).some(({ source }) => source === this.source);
       } else {
-        ({ downloadBytes: this.bytes, cached: this.cached } = await probe(this.source));
+        this.#probed ??= probe(this.source).then(({ downloadBytes, cached }) => {
+          this.bytes ??= downloadBytes;
+          this.cached = cached;
+        });
+        await this.#probed;
       }
     } catch {
       // The size stays unknown, and loading will say what is wrong.
@@ -71,14 +89,29 @@ export class SharedModel extends Store {
     this.notify();
   }
 
-  async load(): Promise<void> {
-    if (this.model || this.#loading) return;
+  /** Resolves once loading has ended in any way, whoever began it. */
+  load(): Promise<void> {
+    if (!this.model && !this.#loading) this.#ended = this.#load();
+    return this.#ended;
+  }
+
+  cancel(): void {
+    this.#loading?.abort();
+    this.#loading = undefined;
+    this.notify();
+  }
+
+  async #load(): Promise<void> {
     this.#loading = new AbortController();
     const { signal } = this.#loading;
     this.error = this.progress = undefined;
     this.notify();
     try {
-      const model = await load(this.source, { signal, onProgress: (now) => this.#advance(now) });
+      const model = await load(this.source, {
+        ...(this.role === "recording" && RECORDING_OPTIONS),
+        signal,
+        onProgress: (now) => this.#advance(now),
+      });
       if (signal.aborted) return model.dispose();
       this.model = model;
     } catch (thrown) {
@@ -89,14 +122,9 @@ export class SharedModel extends Store {
     this.notify();
   }
 
-  cancel(): void {
-    this.#loading?.abort();
-    this.#loading = undefined;
-    this.notify();
-  }
-
   #advance(progress: Progress): void {
     this.progress = progress;
+    this.bytes ||= progress.total;
     this.notify();
   }
 }

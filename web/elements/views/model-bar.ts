@@ -4,8 +4,16 @@ import type { ModelChoice } from "../state/model-choice.ts";
 import type { SharedModel } from "../state/shared-model.ts";
 import { button, errorNote, type View } from "./controls.ts";
 
-function describe({ isTable, model }: SharedModel): string {
+function title({ name, model }: SharedModel): string {
+  return model?.info.recording ? `Recording of ${model.info.name || "a model"}` : name;
+}
+
+function describe({ isTable, isRecording, role, bytes, model }: SharedModel): string {
   if (isTable) return "A short list of words and chances, not a neural network.";
+  if (isRecording) return model ? "Its real chances, stored for some texts only." : "Loading the recording…";
+  if (role === "starter") {
+    return `A tiny starter model${bytes ? ` of ${formatBytes(bytes)}` : ""}, on this device. Its chances are real, but its writing is poor.`;
+  }
   return `Running on this device, with ${formatCount(model?.info.vocabSize ?? 0)} tokens to choose from.`;
 }
 
@@ -32,11 +40,15 @@ export function offerControls(offered: SharedModel): TemplateResult {
 }
 
 /** Says which model is in use, and offers the next one. */
-export function modelBar({ current, offered }: ModelChoice, extra: View = nothing): TemplateResult {
+export function modelBar(models: ModelChoice, extra: View = nothing): TemplateResult {
+  const { current, starter, offered, recordingError } = models;
   return html`<div class="model-bar">
-    <p role="status"><b><bdi>${current.name}</bdi></b> <span>${describe(current)}</span></p>
-    <div class="row">${offered && !offered.isTable ? offerControls(offered) : nothing}${extra}</div>
-    ${errorNote(current.error ?? offered?.error)}
+    <p role="status"><b><bdi>${title(current)}</bdi></b> <span>${describe(current)}</span></p>
+    <div class="row">
+      ${starter ? offerControls(starter) : nothing}
+      ${offered && !offered.isTable ? offerControls(offered) : nothing}${extra}
+    </div>
+    ${errorNote(current.error ?? offered?.error ?? starter?.error ?? recordingError)}
   </div>`;
 }
 
@@ -56,6 +68,15 @@ export const modelBarStyles = css`
   }
   .model-bar .error {
     flex-basis: 100%;
+  }
+  .beyond {
+    display: flex;
+    flex-wrap: wrap;
+    align-items: center;
+    gap: 0.5em 1em;
+  }
+  .beyond p {
+    flex: 1 1 16em;
   }
   .loading {
     display: grid;
