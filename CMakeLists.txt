@@ -41,7 +41,7 @@ if(EMSCRIPTEN AND NOT NEXTWORD_QUICK)
 endif()
 
 # The core: one library for each folder of src/. A folder uses only those before it.
-set(folders base kernels gguf tokenizer model sampling decoding)
+set(folders base kernels gguf tokenizer constraint model sampling decoding)
 
 function(add_core_library name)
   add_library(${name} STATIC EXCLUDE_FROM_ALL ${ARGN})

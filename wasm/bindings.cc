@@ -8,6 +8,7 @@
 #include "base/thread_pool.h"
 #include "converted.h"
 #include "decoding/beam_run.h"
+#include "decoding/choosing.h"
 #include "decoding/generation.h"
 #include "decoding/prompt.h"
 #include "kernels/quantize.h"
@@ -56,6 +57,10 @@ EMSCRIPTEN_BINDINGS(types) {
   register_type<StatusOr<std::vector<BeamNode>>>("Error | " WIRE("WireBeam[]"));
   register_type<Made<Tokenizer>>("Error | Tokenizer");
   register_type<Made<Model>>("Error | Model");
+  register_type<Choosing::Choices>("readonly ArrayLike<number>[]");
+  register_type<StatusOr<std::vector<ChoiceChance>>>("Error | " WIRE("WireChance[]"));
+  register_type<Made<Choosing>>("Error | Choosing");
+  register_type<Made<TokenConstraint>>("Error | TokenConstraint");
   register_type<Made<Session>>("Error | Session");
   register_type<Made<Generation>>("Error | Generation");
   register_type<Made<BeamRun>>("Error | BeamRun");
@@ -136,7 +141,7 @@ StatusOr<Trace> InspectLogits(const std::vector<float>& logits, const Tokens& hi
 
 StatusOr<Trace> InspectSession(Model& model, const Session& session, const SamplingOptions& sampling,
                                const InspectOptions& inspect) {
-  return model.decoder().sampler.Inspect(session.logits(), sampling, session.history(), inspect);
+  return InspectNext(model.decoder(), session, sampling, inspect);
 }
 
 Made<Session> CreateSession(Model& model, const Tokens& prompt) {
@@ -151,6 +156,10 @@ Made<BeamRun> StartBeamSearch(Model& model, Session& prompt, BeamOptions options
   return BeamRun::Start(model.decoder(), prompt, std::move(options));
 }
 
+Made<Choosing> StartChoosing(Model& model, Session& prompt, Choosing::Choices choices) {
+  return Choosing::Start(model.decoder(), prompt, std::move(choices));
+}
+
 EMSCRIPTEN_BINDINGS(decoding) {
   emscripten::function("inspect", &InspectLogits);
 
@@ -161,16 +170,21 @@ EMSCRIPTEN_BINDINGS(decoding) {
       .function("tokenizer", &Model::tokenizer, reference())
       .function("engine", &Model::engine, reference())
       .function("useDraft", &Model::UseDraft)
+      .function("compile", &Model::Compile)
+      .function("choose", &StartChoosing)
       .function("createSession", &CreateSession)
       .function("inspect", &InspectSession)
       .function("generate", &StartGeneration)
       .function("beamSearch", &StartBeamSearch);
+
+  const class_<TokenConstraint> constraint("TokenConstraint");
 
   class_<Session>("Session")
       .function(
           "fork", +[](const Session& session) { return std::make_unique<Session>(session); })
       .function(
           "append", +[](Session& session, const Tokens& tokens) { return session.Append(tokens); })
+      .function("constrain", &Session::Constrain)
       .function("truncate", &Session::Truncate)
       .function("request", &Session::Request)
       .function("logits", &Session::logits)
@@ -179,6 +193,7 @@ EMSCRIPTEN_BINDINGS(decoding) {
       .function("keepPrefix", &Session::KeepPrefix);
 
   BindJob<Generation>("Generation").function("outcome", &Generation::outcome);
+  BindJob<Choosing>("Choosing").function("results", &Choosing::results);
   BindJob<BeamRun>("BeamRun").function("results", &BeamRun::results);
 }
 

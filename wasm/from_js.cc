@@ -45,6 +45,9 @@ void Read(const val& from, std::vector<uint8_t>& to) {
 void Read(const val& from, std::vector<TokenId>& to) {
   to = emscripten::convertJSArrayToNumberVector<TokenId>(from);
 }
+void Read(const val& from, std::vector<std::vector<TokenId>>& to) {
+  to = List(from, emscripten::convertJSArrayToNumberVector<TokenId>);
+}
 void Read(const val& from, std::vector<float>& to) {
   to = emscripten::convertJSArrayToNumberVector<float>(from);
 }

@@ -25,6 +25,7 @@ struct Text {
 void Read(const emscripten::val& from, Text& to);
 void Read(const emscripten::val& from, std::vector<uint8_t>& to);
 void Read(const emscripten::val& from, std::vector<TokenId>& to);
+void Read(const emscripten::val& from, std::vector<std::vector<TokenId>>& to);
 void Read(const emscripten::val& from, std::vector<float>& to);
 void Read(const emscripten::val& from, std::vector<ByteRange>& to);
 void Read(const emscripten::val& from, std::vector<TableRow>& to);

@@ -7,6 +7,12 @@ ModelFacts Model::facts() const {
           loaded_.tokenizer->end_tokens()};
 }
 
+absl::StatusOr<std::unique_ptr<TokenConstraint>> Model::Compile(const std::vector<int32_t>& program) {
+  if (trie_ == nullptr) trie_ = std::make_shared<TokenTrie>(tokenizer(), loaded_.model->vocab_size());
+  ASSIGN_OR_RETURN(Matcher matcher, Matcher::Start(program, trie_));
+  return std::make_unique<TokenConstraint>(std::move(matcher), tokenizer());
+}
+
 absl::Status Model::UseDraft(Model& draft) {
   const int size = loaded_.model->vocab_size();
   if (const int draft_size = draft.loaded_.model->vocab_size(); draft_size != size) {

@@ -3,10 +3,12 @@
 #include <memory>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "base/status.h"
 #include "decoding/decoder.h"
 #include "decoding/engine.h"
+#include "decoding/token_constraint.h"
 #include "model/loader.h"
 #include "sampling/sampler.h"
 
@@ -30,11 +32,15 @@ class Model {
   Engine& engine() { return engine_; }
   Decoder decoder() { return {tokenizer(), sampler_, engine_, draft_}; }
 
+  // `program` comes from web/lib/constraint. The result is a constraint at the start of its text.
+  absl::StatusOr<std::unique_ptr<TokenConstraint>> Compile(const std::vector<int32_t>& program);
+
   // `draft` must outlive this model's sessions.
   absl::Status UseDraft(Model& draft);
 
  private:
   LoadedModel loaded_;
+  std::shared_ptr<TokenTrie> trie_;  // built for the first constraint
   Sampler sampler_;
   Engine engine_;
   Engine* draft_ = nullptr;

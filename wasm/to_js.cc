@@ -151,4 +151,10 @@ val ToJs(std::span<const Hypothesis> hypotheses) {
   });
 }
 
+val ToJs(std::span<const ChoiceChance> chances) {
+  return Array(chances, [](const ChoiceChance& chance) {
+    return Object({{"probability", chance.probability}, {"logprob", chance.logprob}});
+  });
+}
+
 }  // namespace nextword::wasm

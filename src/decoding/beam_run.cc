@@ -9,7 +9,7 @@ absl::StatusOr<std::unique_ptr<BeamRun>> BeamRun::Start(const Decoder& decoder, 
   const LanguageModel& model = decoder.engine.model();
   ASSIGN_OR_RETURN(BeamSearch search,
                    BeamSearch::Create(std::move(options), prompt.tokens(), decoder.tokenizer,
-                                      model.vocab_size(), model.context_length()));
+                                      model.vocab_size(), model.context_length(), prompt.state().constraint()));
   return std::unique_ptr<BeamRun>(new BeamRun(std::move(search), prompt));
 }
 

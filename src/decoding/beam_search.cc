@@ -33,25 +33,25 @@ absl::Status ValidateSearch(const BeamOptions& options) {
 }  // namespace
 
 absl::StatusOr<BeamSearch> BeamSearch::Create(BeamOptions options, std::span<const TokenId> prompt,
-                                              const Tokenizer& tokenizer, int vocab_size,
-                                              int context_length) {
+                                              const Tokenizer& tokenizer, int vocab_size, int context_length, std::optional<TokenConstraint> constraint) {
   RETURN_IF_ERROR(ValidateSearch(options));
   for (const TokenId token : prompt) RETURN_IF_ERROR(CheckToken("prompt", token, vocab_size));
   if (std::ssize(prompt) > context_length) {
     return ContextFull("the prompt has ", prompt.size(), " tokens, but the context holds ", context_length);
   }
   RETURN_IF_ERROR(PlanStages(options.penalties, vocab_size).status());
-  return BeamSearch(std::move(options), prompt, tokenizer, context_length);
+  Hypothesis root{.state = {tokenizer, prompt, std::move(constraint)}};
+  RETURN_IF_ERROR(root.state.CheckRoom({static_cast<int>(prompt.size()), context_length, options.max_tokens}));
+  return BeamSearch(std::move(options), prompt, tokenizer, context_length, std::move(root));
 }
 
 BeamSearch::BeamSearch(BeamOptions options, std::span<const TokenId> prompt, const Tokenizer& tokenizer,
-                       int context_length)
+                       int context_length, Hypothesis root)
     : options_(std::move(options)),
       prompt_(prompt.begin(), prompt.end()),
       tokenizer_(&tokenizer),
       context_length_(context_length) {
-  Hypothesis root{.state = {tokenizer, prompt}};
-  if (const Ending end = EndingOf(root); end.tokens_left == 0) root.finish_reason = end.limit;
+  if (const Ending end = EndingOf(root); end.tokens_left() == 0) root.finish_reason = end.limit();
   (root.finish_reason ? finished_ : live_).push_back(std::move(root));
 }
 
@@ -87,32 +87,53 @@ absl::StatusOr<BeamStep> BeamSearch::Advance(std::span<const std::span<const flo
   return step;
 }
 
-// Leaves the beam's penalized log-probabilities in distribution_. They are not rescaled afterwards.
-absl::Status BeamSearch::Penalize(const Hypothesis& beam) {
+// Enough to fill every beam even if each one's best continuations are the end tokens.
+size_t BeamSearch::CandidateCount() const {
+  return std::max<size_t>(2, 1 + tokenizer_->end_tokens().size()) * options_.num_beams;
+}
+
+// The keys are log-probabilities after the constraint and the penalties. They are not rescaled afterwards.
+absl::StatusOr<std::vector<Ranked>> BeamSearch::Rank(const Hypothesis& beam, std::span<const float> logits, const Allowed* allowed) {
+  RETURN_IF_ERROR(distribution_.Reset(logits));
   distribution_.Normalize();
+  if (allowed != nullptr) RETURN_IF_ERROR(RunConstraint(distribution_, *allowed));
   std::vector<TokenId> text = prompt_;
   for (const BeamToken& step : beam.steps) text.push_back(step.id);
-  const History history{
-      .tokens = text, .prompt_length = static_cast<int>(prompt_.size()), .tokenizer = tokenizer_};
-  ASSIGN_OR_RETURN(const std::vector<PlannedStage> plan,
-                   PlanStages(options_.penalties, distribution_.size()));
+  const History history{text, static_cast<int>(prompt_.size()), tokenizer_};
+  ASSIGN_OR_RETURN(const std::vector<PlannedStage> plan, PlanStages(options_.penalties, distribution_.size()));
   for (const PlannedStage& planned : plan) RETURN_IF_ERROR(planned.Run(distribution_, history));
-  return absl::OkStatus();
+  return distribution_.Likeliest(static_cast<int>(CandidateCount()));
+}
+
+absl::StatusOr<std::vector<Ranked>> BeamSearch::BestTokens(Hypothesis& beam, std::span<const float> logits) {
+  std::vector<Ranked> ranked;
+  const auto rank = [&](const Allowed* allowed) -> absl::StatusOr<TokenId> {
+    ASSIGN_OR_RETURN(ranked, Rank(beam, logits, allowed));
+    return ranked.front().id;
+  };
+  const Ending ending = EndingOf(beam);
+  RETURN_IF_ERROR(beam.state.Choose(ending, rank).status());
+
+  // The best token leaves the constraint room to close. So must the others.
+  const std::optional<TokenConstraint>& constraint = beam.state.constraint();
+  const auto fits = [&](const Ranked& token) { return !constraint || constraint->Fits(token.id, ending.tokens_left()); };
+  if (!constraint || std::ranges::all_of(ranked, fits)) return ranked;
+  const Allowed fitting = constraint->NextWithin(ending.tokens_left());
+  return Rank(beam, logits, &fitting);
 }
 
 absl::StatusOr<std::vector<BeamSearch::Candidate>> BeamSearch::BestCandidates(
     std::span<const std::span<const float>> logits) {
-  // Enough to fill every beam even if each one's best continuations are the end tokens.
-  const size_t limit = std::max<size_t>(2, 1 + tokenizer_->end_tokens().size()) * options_.num_beams;
   std::vector<Candidate> best;
   absl::Status dead_end;
   for (int parent = 0; parent < std::ssize(live_); ++parent) {
-    RETURN_IF_ERROR(distribution_.Reset(logits[parent]));
+    const absl::StatusOr<std::vector<Ranked>> tokens = BestTokens(live_[parent], logits[parent]);
     // A beam whose every token is banned just drops out.
-    dead_end.Update(Penalize(live_[parent]));
-    for (const auto& [logprob, token] : distribution_.Likeliest(static_cast<int>(limit))) {
+    dead_end.Update(tokens.status());
+    if (!tokens.ok()) continue;
+    for (const auto& [logprob, token] : *tokens) {
       const Candidate candidate{parent, token, live_[parent].penalized_logprob + logprob};
-      InsertRanked(best, candidate, &Candidate::penalized_logprob, limit);
+      InsertRanked(best, candidate, &Candidate::penalized_logprob, CandidateCount());
     }
   }
   if (best.empty() && finished_.empty()) return dead_end;
@@ -135,11 +156,8 @@ absl::StatusOr<Hypothesis> BeamSearch::Extend(const Candidate& candidate, std::s
 }
 
 Ending BeamSearch::EndingOf(const Hypothesis& beam) const {
-  const auto length = static_cast<int>(beam.steps.size());
-  const int room = context_length_ - static_cast<int>(prompt_.size()) - length;
-  Ending ending = Ending::Within(options_.max_tokens - length, room);
-  ending.stops = options_.stop;
-  return ending;
+  const auto new_tokens = static_cast<int>(beam.steps.size());
+  return {.length = static_cast<int>(prompt_.size()) + new_tokens, .context_length = context_length_, .max_tokens = options_.max_tokens - new_tokens, .stops = options_.stop};
 }
 
 // As in transformers, the best live beam is judged at its present length, so this is a guess, not a bound.

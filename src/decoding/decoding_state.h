@@ -6,25 +6,28 @@
 #include <span>
 #include <string>
 
+#include "absl/functional/function_ref.h"
+#include "base/status.h"
 #include "base/token.h"
 #include "decoding/finish_reason.h"
 #include "decoding/held_text.h"
+#include "decoding/token_constraint.h"
 #include "tokenizer/tokenizer.h"
 
 namespace nextword {
 
 // What may end a text at its next token.
 struct Ending {
-  // `tokens_left` counts that token, and is the lesser of what the caller and the context allow.
-  static Ending Within(std::optional<int> max_tokens, int room) {
-    if (max_tokens && *max_tokens <= room) return {*max_tokens, FinishReason::kLength};
-    return {room, FinishReason::kContextFull};
-  }
-
-  int tokens_left;
-  FinishReason limit;
+  int length;  // of the text so far
+  int context_length;
+  std::optional<int> max_tokens = std::nullopt;  // from here on
   HeldText::Stops stops{};
   bool ignore_eos = false;
+
+  int tokens_left() const { return limit() == FinishReason::kLength ? max_tokens.value_or(0) : context_length - length; }
+  FinishReason limit() const {
+    return max_tokens && *max_tokens <= context_length - length ? FinishReason::kLength : FinishReason::kContextFull;
+  }
 };
 
 class DecodingState {
@@ -34,13 +37,27 @@ class DecodingState {
     std::optional<FinishReason> finish_reason;
   };
 
-  // The tokenizer must outlive the state.
-  DecodingState(const Tokenizer& tokenizer, std::span<const TokenId> prompt);
+  // Picks among the tokens that are allowed, which are all of them if given null.
+  using Pick = absl::FunctionRef<absl::StatusOr<TokenId>(const Allowed*)>;
 
-  // Takes a token that the caller already has the text of. No stop string can start before it ends.
-  void Append(TokenId token);
+  // The tokenizer must outlive the state. The constraint holds all text after the prompt.
+  DecodingState(const Tokenizer& tokenizer, std::span<const TokenId> prompt,
+                std::optional<TokenConstraint> constraint = std::nullopt);
 
-  // Takes a new token.
+  const std::optional<TokenConstraint>& constraint() const { return constraint_; }
+
+  // Fails if the constraint may be unable to close before the limit.
+  absl::Status CheckRoom(const Ending& ending) const;
+
+  // The next token. It is picked as if there were no limit, so a limit changes no text that fits in it. Only if
+  // the constraint could not close after that token is another picked, and the text counts as cut short.
+  absl::StatusOr<TokenId> Choose(const Ending& ending, Pick pick);
+
+  // Takes a token that the caller already has the text of. No stop string can start before it ends. False, and
+  // nothing changes, if the constraint refuses it.
+  bool Append(TokenId token);
+
+  // Takes a new token, which the constraint must allow.
   Output Advance(TokenId token, const Ending& ending);
 
   // Ends the text for a reason that Advance() cannot know. Returns what was held back.
@@ -49,6 +66,8 @@ class DecodingState {
  private:
   const Tokenizer* tokenizer_;
   HeldText held_;
+  std::optional<TokenConstraint> constraint_;
+  std::optional<FinishReason> cut_short_by_;
 };
 
 }  // namespace nextword

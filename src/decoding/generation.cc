@@ -15,7 +15,7 @@ absl::Status Check(const Decoder& decoder, const Session& session, const Generat
   if (options.speculation == Speculation::kDraft && decoder.draft == nullptr) {
     return InvalidArgument("speculate: \"draft\" needs a model that was loaded with the draft option.");
   }
-  return options.forced ? decoder.engine.CheckText(session.size(), *options.forced) : absl::OkStatus();
+  return options.forced ? session.CheckNext(*options.forced) : absl::OkStatus();
 }
 
 }  // namespace
@@ -23,13 +23,15 @@ absl::Status Check(const Decoder& decoder, const Session& session, const Generat
 absl::StatusOr<std::unique_ptr<Generation>> Generation::Start(const Decoder& decoder, Session& session,
                                                               GenerationOptions options) {
   RETURN_IF_ERROR(Check(decoder, session, options));
-  return std::unique_ptr<Generation>(new Generation(decoder, session, std::move(options)));
+  std::unique_ptr<Generation> generation(new Generation(decoder, session, std::move(options)));
+  if (!generation->options_.forced) RETURN_IF_ERROR(session.state().CheckRoom(generation->ending()));
+  return generation;
 }
 
 Generation::Generation(const Decoder& decoder, Session& session, GenerationOptions options)
     : decoder_(decoder), session_(session), options_(std::move(options)) {
   usage_.prompt_tokens = session_.size();
-  if (const Ending end = ending(); end.tokens_left == 0) finish_reason_ = end.limit;
+  if (const Ending end = ending(); end.tokens_left() == 0) finish_reason_ = end.limit();
 }
 
 bool Generation::done() const {
@@ -53,28 +55,41 @@ absl::StatusOr<bool> Generation::MakeGuesses() {
     return true;
   }
   // The logits after the last token that may be generated are never needed.
-  const int limit = std::min(budget_.limit(), ending().tokens_left - 1);
-  if (limit <= 0 || options_.speculation == Speculation::kNone) return true;
+  const int useful = ending().tokens_left() - 1;
+  if (useful <= 0) return true;
+  if (const auto& constraint = session_.state().constraint(); constraint && guesses_.empty()) {
+    guesses_ = constraint->Dictated();
+    guesses_.resize(std::min({static_cast<int>(guesses_.size()), useful, kMaxScoredAhead}));
+    if (!guesses_.empty()) return true;
+  }
+  const int limit = std::min(budget_.limit(), useful);
+  if (limit == 0 || options_.speculation == Speculation::kNone) return true;
   if (options_.speculation == Speculation::kDraft) {
     return drafter_.Extend(decoder_, session_, options_.sampling, limit, guesses_);
   }
-  guesses_ = LookUpGuesses(session_.tokens(), limit);
+  DecodingState state = session_.state();
+  for (const TokenId guess : LookUpGuesses(session_.tokens(), limit)) {
+    if (!state.Append(guess)) break;
+    guesses_.push_back(guess);
+  }
   return true;
 }
 
 absl::StatusOr<Step> Generation::Advance() {
   RETURN_IF_ERROR(decoder_.engine.CheckRoom(session_.size() + 1));
   const std::span<const float> logits = session_.logits();
+  DecodingState state = session_.state();
   Step step{};
   if (options_.forced) {
     step.id = (*options_.forced)[usage_.new_tokens];
     RETURN_IF_ERROR(decoder_.engine.model().CheckKnows(session_.tokens(), step.id));
   } else {
-    ASSIGN_OR_RETURN(step.id,
-                     decoder_.sampler.Sample(logits, options_.sampling, session_.history(), options_.draw));
+    const auto sample = [&](const Allowed* allowed) {
+      return decoder_.sampler.Sample(logits, options_.sampling, session_.history(allowed), options_.draw);
+    };
+    ASSIGN_OR_RETURN(step.id, state.Choose(ending(), sample));
   }
   ASSIGN_OR_RETURN(step.stats, decoder_.sampler.Describe(logits, step.id, options_.top_logprobs));
-  DecodingState state = session_.state();
   auto [delta, finish_reason] = state.Advance(step.id, ending());
   Push(step.id, state);
 
@@ -106,9 +121,8 @@ void Generation::Push(TokenId token, DecodingState after) {
 }
 
 Ending Generation::ending() const {
-  std::optional<int> left = options_.max_tokens;
-  if (left) *left -= usage_.new_tokens;
-  Ending ending = Ending::Within(left, session_.room());
+  Ending ending = session_.ending();
+  if (options_.max_tokens) ending.max_tokens = *options_.max_tokens - usage_.new_tokens;
   ending.stops = options_.stop;
   ending.ignore_eos = options_.ignore_eos;
   return ending;
@@ -118,6 +132,17 @@ Outcome Generation::outcome() const {
   Usage usage = usage_;
   usage.cached_tokens = std::min(session_.reused_tokens(), usage.prompt_tokens);
   return {finish_reason_.value_or(FinishReason::kLength), usage};
+}
+
+absl::StatusOr<Trace> InspectNext(const Decoder& decoder, const Session& session, const SamplingOptions& sampling,
+                                  const InspectOptions& inspect) {
+  Trace trace;
+  const auto trace_choice = [&](const Allowed* allowed) -> absl::StatusOr<TokenId> {
+    ASSIGN_OR_RETURN(trace, decoder.sampler.Inspect(session.logits(), sampling, session.history(allowed), inspect));
+    return trace.chosen;
+  };
+  RETURN_IF_ERROR(DecodingState(session.state()).Choose(session.ending(), trace_choice).status());
+  return trace;
 }
 
 }  // namespace nextword

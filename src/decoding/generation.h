@@ -66,4 +66,8 @@ class Generation {
   int last_accepted_ = 0;
 };
 
+// What a generation's next step would do, stage by stage. The session's logits must be ready.
+absl::StatusOr<Trace> InspectNext(const Decoder& decoder, const Session& session, const SamplingOptions& sampling,
+                                  const InspectOptions& inspect);
+
 }  // namespace nextword

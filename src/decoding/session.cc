@@ -18,8 +18,23 @@ Session::Session(const Session& parent) : Session(parent.engine_, parent.text_.F
 
 Session::~Session() { engine_.Remove(seat_); }
 
-absl::Status Session::Append(std::span<const TokenId> tokens) {
+absl::Status Session::Constrain(const TokenConstraint& constraint) {
+  states_ = {DecodingState(engine_.tokenizer(), tokens(), constraint)};
+  return state().CheckRoom(ending());
+}
+
+absl::Status Session::CheckNext(std::span<const TokenId> tokens) const {
   RETURN_IF_ERROR(engine_.CheckText(size(), tokens));
+  DecodingState after = state();
+  for (const TokenId token : tokens) {
+    if (after.Append(token)) continue;
+    return InvalidArgument("No match of the constraint goes on with token ", token, ", \"", engine_.tokenizer().Bytes(token), "\".");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Session::Append(std::span<const TokenId> tokens) {
+  RETURN_IF_ERROR(CheckNext(tokens));
   for (const TokenId token : tokens) Push(token);
   return absl::OkStatus();
 }
@@ -47,7 +62,7 @@ void Session::Truncate(int length) {
   engine_.Withdraw(seat_);
   text_.Truncate(length);
   states_.erase(states_.begin() + 1 + std::max(kept, 0), states_.end());
-  if (kept < 0) states_.front() = DecodingState(engine_.tokenizer(), tokens());
+  if (kept < 0) states_.front() = DecodingState(engine_.tokenizer(), tokens(), state().constraint());
 }
 
 void Session::Guess(std::span<const TokenId> tokens) {

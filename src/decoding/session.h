@@ -26,12 +26,18 @@ class Session {
   std::span<const TokenId> tokens() const { return text_.tokens(); }
   int size() const { return text_.size(); }
   int room() const { return engine_.model().context_length() - size(); }
-  History history() const { return {tokens(), prompt_length(), &engine_.tokenizer()}; }
+  History history(const Allowed* allowed = nullptr) const { return {tokens(), prompt_length(), &engine_.tokenizer(), allowed}; }
+  Ending ending() const { return {size(), engine_.model().context_length()}; }
   const DecodingState& state() const { return states_.back(); }
 
   // Tokens that came from another session's pages, not from a pass.
   int reused_tokens() const { return text_.reused_tokens(); }
 
+  // Makes the text so far the prompt, and holds all further text to the constraint.
+  absl::Status Constrain(const TokenConstraint& constraint);
+
+  // Fails unless Append() would take these tokens.
+  absl::Status CheckNext(std::span<const TokenId> tokens) const;
   absl::Status Append(std::span<const TokenId> tokens);
 
   // Appends a token that is known to be valid and to fit. True if it had been guessed.

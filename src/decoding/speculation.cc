@@ -45,14 +45,21 @@ absl::StatusOr<bool> Drafter::Extend(const Decoder& decoder, const Session& text
   limit = std::min(limit, decoder.draft->model().context_length() - text.size());
   if (limit <= 0) return true;
   if (guesses.empty()) RETURN_IF_ERROR(Follow(*decoder.draft, text));
+  DecodingState state = text.state();
+  for (const TokenId guess : guesses) state.Append(guess);
   while (std::ssize(guesses) < limit) {
     ASSIGN_OR_RETURN(const bool ready, session_->Request());
     if (!ready) return false;
-    const History history{session_->tokens(), text.history().prompt_length, &decoder.tokenizer};
-    const absl::StatusOr<TokenId> guess = decoder.sampler.Sample(session_->logits(), options, history);
+    const auto sample = [&](const Allowed* allowed) {
+      History history = text.history(allowed);
+      history.tokens = session_->tokens();
+      return decoder.sampler.Sample(session_->logits(), options, history);
+    };
+    const absl::StatusOr<TokenId> guess = state.Choose(text.ending(), sample);
     // A dead end on a guessed path is no error: the real text may never get there.
     if (!guess.ok() || decoder.IsEnd(*guess)) break;
     guesses.push_back(*guess);
+    state.Append(*guess);
     session_->Push(*guess);
   }
   return true;

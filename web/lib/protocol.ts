@@ -1,7 +1,9 @@
 /** What passes between a caller's thread, the worker and the core. Tokens travel as ids. */
+import type { WirePrompt } from "./chat/protocol.ts";
 import type {
   Beam,
   BeamOptions,
+  Choice,
   FinishReason,
   Generating,
   Inspecting,
@@ -52,6 +54,14 @@ export type WireTrace = Omit<Trace<{ id: number }>, "seed">;
 export interface WireBeam extends Omit<Beam, "token"> {
   token: number;
 }
+
+/** Where a call's text starts, and what holds the rest of it. The constraint is plain data. */
+export interface WireStart {
+  prompt: WirePrompt;
+  constraint?: object | undefined;
+}
+
+export type WireChance = Omit<Choice, "text">;
 
 export interface WireOutcome {
   finishReason: FinishReason;

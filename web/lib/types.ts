@@ -1,12 +1,14 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
 import type { Calling, Counting, Prompt, Templating } from "./types/chat.ts";
+import type { Choice, Constraining, Typed } from "./types/constraints.ts";
 import type { Completing } from "./types/completion.ts";
 import type { RecordingInfo } from "./types/recording.ts";
 import type { Inspecting, Penalties, Sampling, Trace } from "./types/sampling.ts";
 
 export type * from "./types/chat.ts";
 export type * from "./types/completion.ts";
+export type * from "./types/constraints.ts";
 export type * from "./types/loading.ts";
 export type * from "./types/recording.ts";
 export type * from "./types/sampling.ts";
@@ -49,20 +51,28 @@ export interface ModelInfo {
 /** Concurrent calls on one model share its forward passes. */
 export interface Model extends Tokenizer, Counting {
   readonly info: ModelInfo;
-  generate(prompt: Prompt, options?: Generating & Templating): Promise<Result>;
+  generate<Value>(prompt: Prompt, options: Generating & Templating & Typed<Value>): Promise<Result & { value: Value }>;
+  generate(prompt: Prompt, options?: Generating & Templating & Constraining): Promise<Result>;
   /** Leaving the loop stops the work. */
-  stream(prompt: Prompt, options?: Generating & Templating): AsyncIterable<Step>;
+  stream(prompt: Prompt, options?: Generating & Templating & Constraining): AsyncIterable<Step>;
   /** The finished sequences, best first. */
-  beamSearch(prompt: Prompt, options?: BeamOptions & Templating): Promise<(Result & { score: number })[]>;
+  beamSearch<Value>(prompt: Prompt, options: BeamOptions & Templating & Typed<Value>): Promise<(Result & { score: number; value: Value })[]>;
+  beamSearch(prompt: Prompt, options?: BeamOptions & Templating & Constraining): Promise<(Result & { score: number })[]>;
   /** How likely the model finds each token of `continuation`. */
   score(
     prompt: Prompt,
     continuation: string | readonly number[],
     options?: Abortable & Templating,
   ): Promise<Scored>;
+  /** Likeliest first, with chances that sum to 1. A text that goes on to a longer choice counts for that one alone. */
+  choose(prompt: Prompt, choices: readonly string[], options?: Abortable & Templating): Promise<Choice[]>;
   /** Autocomplete: short, confident texts to append to `text`, which may end inside a word. */
   complete(text: string, options?: Completing): Promise<Scored[]>;
-  createSession(prompt: Prompt, options?: Abortable & Templating & { seed?: number }): Promise<Session>;
+  /**
+   * A constraint covers all text after the prompt, and follows `fork` and `rewind`. `append` and a forced `step`
+   * reject if no match could follow. `inspect` shows it as a stage, and `logits` stays the model's own.
+   */
+  createSession(prompt: Prompt, options?: Abortable & Templating & Constraining & { seed?: number }): Promise<Session>;
   /** The size of the WebAssembly memory in bytes. It never shrinks, so this is also its peak. */
   memoryBytes(): Promise<number>;
 }
@@ -144,6 +154,7 @@ export interface Step extends Token, Calling {
   usage?: Usage;
 }
 
+/** "length" and "context-full" also mean that a constraint was closed early, to fit. */
 export type FinishReason = "eos" | "stop" | "length" | "context-full" | "unrecorded";
 
 /** `steps` includes the end-of-text token where there is one; `text` does not. */
@@ -158,6 +169,8 @@ export interface Result extends Scored, Calling {
   /** Reproduces this result. Absent when nothing was drawn. */
   seed?: number;
   usage: Usage;
+  /** With `jsonSchema`: the parsed text. */
+  value?: unknown;
 }
 
 export interface Usage {

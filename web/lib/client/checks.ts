@@ -66,6 +66,7 @@ export function plainCopy<T>(value: T, depth = 2): T {
   if (depth === 0) return value;
   if (Array.isArray(value)) return value.map((item) => plainCopy(item, depth - 1)) as T;
   if (!isRecord(value) || ![Object.prototype, null].includes(Object.getPrototypeOf(value))) return value;
+  if ("~standard" in value) return value;
   return Object.fromEntries(
     Object.entries(value).map(([key, item]) => [key, plainCopy(item, depth - 1)]),
   ) as T;

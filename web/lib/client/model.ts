@@ -1,8 +1,11 @@
-import type { WireResult } from "../protocol.ts";
+import { NextwordError } from "../errors.ts";
+import type { WireResult, WireStart } from "../protocol.ts";
 import type {
   Abortable,
   BeamOptions,
+  Choice,
   Completing,
+  Constraining,
   Generating,
   Model,
   ModelInfo,
@@ -12,16 +15,28 @@ import type {
   Session,
   Step,
   Templating,
+  Typed,
 } from "../types.ts";
 import type { LoadedModel } from "../worker/services.ts";
 import { complete } from "./completion.ts";
 import type { Connection } from "./connection.ts";
 import { DEFAULT_MAX_TOKENS, randomSeed, usedSeed } from "./defaults.ts";
-import { Prompts } from "./prompts.ts";
+import type { Schema } from "./checks.ts";
+import { constraining, plainConstraint, refuseEndings, withValue } from "./constraints.ts";
+import { type Prepared, Prompts } from "./prompts.ts";
 import * as schemas from "./schemas.ts";
 import { type Backend, RemoteSession } from "./session.ts";
 import { RemoteTokenizer } from "./tokenizer.ts";
 import { Vocabulary } from "./vocabulary.ts";
+
+type Ranked = Result & { score: number };
+type Opening = Abortable & { seed?: number };
+
+interface Call<Options> extends Pick<Prepared<Options>, "options" | "follow"> {
+  start: WireStart;
+  constrained: boolean;
+  finish<Finished extends Result>(result: Finished): Promise<Finished>;
+}
 
 export class RemoteModel extends RemoteTokenizer implements Model {
   readonly info: ModelInfo;
@@ -36,41 +51,46 @@ export class RemoteModel extends RemoteTokenizer implements Model {
     this.#prompts = new Prompts(connection);
   }
 
-  async generate(text: Prompt, given?: Generating & Templating): Promise<Result> {
-    const { prompt, options } = await this.#prompts.prepare<Generating>(text, given, schemas.generating);
+  generate<Value>(text: Prompt, given: Generating & Templating & Typed<Value>): Promise<Result & { value: Value }>;
+  generate(text: Prompt, given?: Generating & Templating & Constraining): Promise<Result>;
+  async generate(text: Prompt, given?: Generating & Templating & Constraining): Promise<Result> {
+    const { start, options, finish } = await this.#prepare<Generating>(text, given, schemas.generating);
     const { signal, ...rest } = options;
     const settings = { seed: randomSeed(), maxTokens: DEFAULT_MAX_TOKENS, ...rest };
-    const result = await this.#backend.connection.call("generate", { prompt, options: settings }, [signal]);
-    return this.#result(result, usedSeed(settings));
+    const result = await this.#backend.connection.call("generate", { ...start, options: settings }, [signal]);
+    return finish(this.#result(result, usedSeed(settings)));
   }
 
-  async *stream(text: Prompt, given?: Generating & Templating): AsyncGenerator<Step> {
-    const { prompt, options } = await this.#prompts.prepare<Generating>(text, given, schemas.generating);
-    const session = await RemoteSession.create(this.#backend, prompt, {
-      seed: randomSeed(),
-      signal: options.signal,
-      wait: false,
-    });
+  async *stream(text: Prompt, given?: Generating & Templating & Constraining): AsyncGenerator<Step> {
+    const { start, options, constrained, follow } = await this.#prepare<Generating>(text, given, schemas.generating);
+    const opening = { seed: randomSeed(), signal: options.signal, wait: false, constrained };
+    const session = await RemoteSession.create(this.#backend, start, opening);
     try {
-      yield* session.stream(options);
+      const steps = session.stream(options);
+      yield* follow?.(steps) ?? steps;
     } finally {
       session.dispose();
     }
   }
 
-  async beamSearch(text: Prompt, given?: BeamOptions & Templating): Promise<(Result & { score: number })[]> {
+  beamSearch<Value>(text: Prompt, given: BeamOptions & Templating & Typed<Value>): Promise<(Ranked & { value: Value })[]>;
+  beamSearch(text: Prompt, given?: BeamOptions & Templating & Constraining): Promise<Ranked[]>;
+  async beamSearch(text: Prompt, given?: BeamOptions & Templating & Constraining): Promise<Ranked[]> {
     const { connection, vocabulary } = this.#backend;
-    const { prompt, options } = await this.#prompts.prepare<BeamOptions>(text, given, schemas.beamSearching);
+    const { start, options, finish } = await this.#prepare<BeamOptions>(text, given, schemas.beamSearching);
     const { signal, onStep, ...rest } = options;
-    const args = {
-      prompt,
-      options: { maxTokens: DEFAULT_MAX_TOKENS, ...rest },
-      watched: onStep !== undefined,
-    };
+    const args = { ...start, options: { maxTokens: DEFAULT_MAX_TOKENS, ...rest }, watched: onStep !== undefined };
     const results = await connection.call("beamSearch", args, [signal], (beams) =>
       onStep?.(beams.map((beam) => ({ ...beam, token: vocabulary.token(beam.token) }))),
     );
-    return results.map((result) => ({ ...this.#result(result), score: result.score }));
+    return Promise.all(results.map((result) => finish({ ...this.#result(result), score: result.score })));
+  }
+
+  async choose(text: Prompt, given: readonly string[], templating?: Abortable & Templating): Promise<Choice[]> {
+    const choices = schemas.checkedChoices(given);
+    const { prompt, options } = await this.#prompts.prepare<Abortable>(text, templating, schemas.abortable);
+    const chances = await this.#backend.connection.call("choose", { prompt, choices }, [options.signal]);
+    return chances.map((chance, i) => ({ text: choices[i], ...chance })).sort((a, b) => b.logprob - a.logprob || 0);
   }
 
   async score(
@@ -88,15 +108,11 @@ export class RemoteModel extends RemoteTokenizer implements Model {
     return complete(this.#backend, text, options);
   }
 
-  async createSession(text: Prompt, given?: Abortable & Templating & { seed?: number }): Promise<Session> {
+  async createSession(text: Prompt, given?: Opening & Templating & Constraining): Promise<Session> {
     const schema = { ...schemas.abortable, ...schemas.seeded };
-    const { prompt, options } = await this.#prompts.prepare<Abortable & { seed?: number }>(
-      text,
-      given,
-      schema,
-    );
+    const { start, options, constrained } = await this.#prepare<Opening>(text, given, schema);
     const { signal, seed = randomSeed() } = options;
-    return RemoteSession.create(this.#backend, prompt, { seed, signal, wait: true });
+    return RemoteSession.create(this.#backend, start, { seed, signal, wait: true, constrained });
   }
 
   countTokens(prompt: Prompt, options?: Parameters<Model["countTokens"]>[1]): Promise<number> {
@@ -105,6 +121,27 @@ export class RemoteModel extends RemoteTokenizer implements Model {
 
   memoryBytes(): Promise<number> {
     return this.#backend.connection.call("memoryBytes", undefined);
+  }
+
+  /** For the calls that take a constraint. Tools bring one of their own, which holds the caller's. */
+  async #prepare<Options extends Abortable>(
+    text: Prompt,
+    given: (Options & Templating & Constraining) | undefined,
+    schema: Schema<Options>,
+  ): Promise<Call<Options>> {
+    const prepared = await this.#prompts.prepare<Options & Constraining>(text, given, { ...schema, ...constraining } as Schema<Options & Constraining>);
+    const { constraint, ...options } = prepared.options;
+    if (constraint) refuseEndings(options);
+    const plain = prepared.constraint ?? (constraint && plainConstraint(constraint));
+    if (plain && this.info.recording)
+      throw new NextwordError("unsupported", "A recording spells too few tokens for a constraint. Load the model itself.");
+    return {
+      start: { prompt: prepared.prompt, constraint: plain },
+      options: options as Options,
+      constrained: constraint !== undefined,
+      finish: (result) => withValue(prepared.finish?.(result) ?? result, constraint),
+      follow: prepared.follow,
+    };
   }
 
   #result({ steps, finishReason, usage }: WireResult, seed?: number): Result {

@@ -29,6 +29,7 @@ import {
   type Schema,
   string,
 } from "./checks.ts";
+import { promptData } from "./prompt-data.ts";
 
 /** Far more than any context, and little enough to tokenize within 32-bit memory. */
 const MAX_TEXT_LENGTH = 2 ** 24;
@@ -48,9 +49,17 @@ export function checkedText(value: unknown, name: string): WireText {
   return plainCopy(value as WireText);
 }
 
+const MAX_CHOICES = 100_000;
+
+export function checkedChoices(value: unknown): string[] {
+  rule(`a list of 1 to ${MAX_CHOICES} texts`, (v) => Array.isArray(v) && v.length > 0 && v.length <= MAX_CHOICES)(value, "choices");
+  listOf(filledString)(value, "choices");
+  return promptData(value as string[], "choices");
+}
+
 export const table: Check = recordOf(recordOf(number));
 
-const stopString: Check = rule("a string that is not empty", (v) => typeof v === "string" && v !== "");
+const filledString: Check = rule("a string that is not empty", (v) => typeof v === "string" && v !== "");
 
 const logitBias: Check = (value, name) => {
   recordOf(number)(value, name);
@@ -100,7 +109,7 @@ const sampling: Schema<Sampling> = {
   topLogprobs: integer(0),
 };
 
-export const limits: Schema<Limits> = { ...abortable, maxTokens: integer(0), stop: listOf(stopString) };
+export const limits: Schema<Limits> = { ...abortable, maxTokens: integer(0), stop: listOf(filledString) };
 
 export const inspecting: Schema<Sampling & Inspecting> = {
   ...sampling,

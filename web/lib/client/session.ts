@@ -1,5 +1,5 @@
 import { invalid, NextwordError } from "../errors.ts";
-import type { WireGenerating, WirePrompt, WireStep } from "../protocol.ts";
+import type { WireGenerating, WireStart, WireStep } from "../protocol.ts";
 import type {
   Abortable,
   Generating,
@@ -15,6 +15,7 @@ import { abortable, type Signals } from "./abortable.ts";
 import { bindMembers } from "./bind-members.ts";
 import { checkOptions, integer } from "./checks.ts";
 import type { Connection } from "./connection.ts";
+import { refuseEndings } from "./constraints.ts";
 import { DEFAULT_MAX_TOKENS, usedSeed } from "./defaults.ts";
 import * as schemas from "./schemas.ts";
 import type { Vocabulary } from "./vocabulary.ts";
@@ -33,6 +34,7 @@ export class RemoteSession implements Session {
   readonly seed: number;
   readonly #backend: Backend;
   readonly #handle: number;
+  readonly #constrained: boolean;
   readonly #disposal = new AbortController();
   readonly #streams = new Set<number>();
   #tokens: readonly Token[] = [];
@@ -40,12 +42,12 @@ export class RemoteSession implements Session {
 
   static async create(
     backend: Backend,
-    prompt: WirePrompt,
-    { seed, signal, wait }: { seed: number; signal: AbortSignal | undefined; wait: boolean },
+    start: WireStart,
+    { seed, signal, wait, constrained }: { seed: number; signal: AbortSignal | undefined; wait: boolean; constrained: boolean },
   ): Promise<RemoteSession> {
-    const created = new RemoteSession(backend, seed);
+    const created = new RemoteSession(backend, seed, constrained);
     try {
-      const ids = await backend.connection.call("createSession", { session: created.#handle, prompt, wait }, [
+      const ids = await backend.connection.call("createSession", { session: created.#handle, ...start, wait }, [
         signal,
       ]);
       created.#tokens = backend.vocabulary.tokens(ids);
@@ -56,7 +58,8 @@ export class RemoteSession implements Session {
     }
   }
 
-  private constructor(backend: Backend, seed: number) {
+  private constructor(backend: Backend, seed: number, constrained: boolean) {
+    this.#constrained = constrained;
     this.seed = seed;
     this.#backend = backend;
     this.#handle = backend.connection.newId();
@@ -94,6 +97,7 @@ export class RemoteSession implements Session {
   async *stream(given?: Generating): AsyncGenerator<Step> {
     const { connection } = this.#backend;
     const { signal, ...rest } = checkOptions(given, schemas.generating);
+    if (this.#constrained) refuseEndings(rest);
     const options: WireGenerating = { seed: this.seed, maxTokens: DEFAULT_MAX_TOKENS, ...rest };
     const stream = connection.newId();
     this.#streams.add(stream);
@@ -143,7 +147,7 @@ export class RemoteSession implements Session {
   async fork(options?: { seed?: number }): Promise<Session> {
     const { seed = this.seed } = checkOptions(options, schemas.seeded);
     return this.#inTurn(async (parent) => {
-      const fork = new RemoteSession(this.#backend, seed);
+      const fork = new RemoteSession(this.#backend, seed, this.#constrained);
       await this.#backend.connection.call("fork", { session: fork.#handle, parent });
       fork.#tokens = this.#tokens;
       return fork;

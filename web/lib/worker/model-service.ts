@@ -8,10 +8,13 @@ import type {
   WireInspecting,
   WirePrompt,
   WireResult,
+  WireChance,
+  WireStart,
   WireStep,
   WireText,
   WireTrace,
 } from "../protocol.ts";
+import { Constraints } from "./constraints.ts";
 import { Handles } from "./handles.ts";
 import type { Scheduler } from "./scheduler.ts";
 import { encodeContinuation, encodePrompt } from "./text.ts";
@@ -23,6 +26,7 @@ export class ModelService {
   readonly #model: Model;
   readonly #tokenizer: Tokenizer;
   readonly #scheduler: Scheduler;
+  readonly #constraints: Constraints;
   readonly #sessions = new Handles<Session>();
   readonly #streams = new Handles<Generation>();
 
@@ -30,13 +34,14 @@ export class ModelService {
     this.#model = model;
     this.#tokenizer = model.tokenizer();
     this.#scheduler = scheduler;
+    this.#constraints = new Constraints(model);
   }
 
   generate(
-    { prompt, options }: { prompt: WirePrompt; options: WireGenerating },
+    { options, ...start }: WireStart & { options: WireGenerating },
     call: Call,
   ): Promise<WireResult> {
-    return this.#withPrompt(prompt, (session) =>
+    return this.#withSession(start, (session) =>
       this.#scheduler.run(this.#model.generate(session, options), call, (generation, steps: WireStep[]) => ({
         steps,
         ...generation.outcome(),
@@ -50,10 +55,10 @@ export class ModelService {
   }
 
   beamSearch(
-    { prompt, options, watched }: { prompt: WirePrompt; options: WireBeamOptions; watched: boolean },
+    { options, watched, ...start }: WireStart & { options: WireBeamOptions; watched: boolean },
     call: Call<WireBeam[]>,
   ): Promise<(WireResult & { score: number })[]> {
-    return this.#withPrompt(prompt, async (session) => {
+    return this.#withSession(start, async (session) => {
       const search = this.#model.beamSearch(session, options);
       const results = await this.#scheduler.run(
         search,
@@ -71,13 +76,21 @@ export class ModelService {
     });
   }
 
+  choose({ prompt, choices }: { prompt: WirePrompt; choices: readonly string[] }, call: Call): Promise<WireChance[]> {
+    const tokens = choices.map((choice) => encodeContinuation(this.#tokenizer, choice));
+    return this.#withSession({ prompt }, (session) =>
+      this.#scheduler.run(this.#model.choose(session, tokens), call, (job) => unwrap(job.results())),
+    );
+  }
+
   /** A session that only serves a stream need not wait: its first pass can take guesses along. */
   async createSession(
-    args: On<{ prompt: WirePrompt; wait: boolean }>,
+    args: On<WireStart & { wait: boolean }>,
     call: Call,
   ): Promise<ArrayLike<number>> {
     const tokens = encodePrompt(this.#tokenizer, args.prompt);
     this.#sessions.set(args.session, unwrap(this.#model.createSession(tokens)));
+    await this.#constrain(() => this.#sessions.get(args.session), args);
     if (args.wait) await this.#ready(args.session, call);
     return tokens;
   }
@@ -151,9 +164,15 @@ export class ModelService {
     return session;
   }
 
-  async #withPrompt<Result>(prompt: WirePrompt, use: (session: Session) => Promise<Result>): Promise<Result> {
-    const session = unwrap(this.#model.createSession(encodePrompt(this.#tokenizer, prompt)));
+  /** The session is asked for late, since its caller may release it while the compiler loads. */
+  async #constrain(session: () => Session, { constraint }: WireStart): Promise<void> {
+    if (constraint) await this.#constraints.with(constraint, (compiled) => unwrap(session().constrain(compiled)));
+  }
+
+  async #withSession<Result>(start: WireStart, use: (session: Session) => Promise<Result>): Promise<Result> {
+    const session = unwrap(this.#model.createSession(encodePrompt(this.#tokenizer, start.prompt)));
     try {
+      await this.#constrain(() => session, start);
       return await use(session);
     } finally {
       session.keepPrefix();

@@ -1,0 +1,60 @@
+#include "decoding/token_constraint.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <span>
+#include <string>
+
+namespace nextword {
+namespace {
+
+constexpr uint32_t BitOf(TokenId token) { return uint32_t{1} << (token % 32); }
+
+bool HoldsLongerThan(std::span<const uint32_t> mask, size_t length, const Tokenizer& tokenizer) {
+  for (size_t word = 0; word < mask.size(); ++word) {
+    for (uint32_t bits = mask[word]; bits != 0; bits &= bits - 1) {
+      const auto token = static_cast<TokenId>((word * 32) + std::countr_zero(bits));
+      if (tokenizer.Bytes(token).size() > length) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+bool TokenConstraint::Accept(TokenId token) {
+  if (std::ranges::count(tokenizer_->end_tokens(), token) > 0) return matcher_.IsMatch();
+  const std::string_view bytes = tokenizer_->Bytes(token);
+  return !bytes.empty() && !tokenizer_->IsControl(token) && matcher_.Accept(bytes);
+}
+
+bool TokenConstraint::Fits(TokenId token, int tokens_left) const {
+  TokenConstraint after = *this;
+  return after.Accept(token) && after.TokensToClose() < tokens_left;
+}
+
+Allowed TokenConstraint::Next() const {
+  Allowed allowed = NextWithin(Matcher::kNever);
+  const std::string forced = matcher_.ForcedBytes();
+  // A token that reaches past the dictated text makes a choice, and that is the model's to make.
+  if (forced.empty() || HoldsLongerThan(allowed.mask, forced.size(), *tokenizer_)) return allowed;
+  const TokenId usual = tokenizer_->EncodeContinuation(forced).front();
+  if (!Fits(usual, Matcher::kNever)) return allowed;
+  std::ranges::fill(allowed.mask, 0);
+  allowed.mask[usual / 32] = BitOf(usual);
+  return allowed;
+}
+
+Allowed TokenConstraint::NextWithin(int tokens_left) const {
+  Allowed allowed{.mask = std::vector<uint32_t>(matcher_.mask_words())};
+  matcher_.FillMask(allowed.mask, tokens_left);
+  if (!matcher_.IsMatch()) return allowed;
+  for (const TokenId end : tokenizer_->end_tokens()) {
+    allowed.mask[end / 32] |= BitOf(end);
+    allowed.last_resort = allowed.last_resort.value_or(end);
+  }
+  return allowed;
+}
+
+}  // namespace nextword

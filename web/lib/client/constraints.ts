@@ -1,0 +1,79 @@
+/** The caller's side of `constraint`: its shape, its plain form for the worker, and the `value` of a result. */
+import { invalid, NextwordError } from "../errors.ts";
+import type { Constraining, Constraint, Generating, Result, SchemaConstraint, StandardJsonSchema } from "../types.ts";
+import { type Check, fieldsOf, isRecord, listOf, rule, type Schema, string } from "./checks.ts";
+import { promptData } from "./prompt-data.ts";
+
+interface Validating {
+  validate?(value: unknown): Verdict | Promise<Verdict>;
+}
+type Verdict = { value?: unknown; issues?: readonly { message: string }[] };
+type Standard = Partial<StandardJsonSchema["~standard"]> & Validating;
+
+const fields = fieldsOf<Record<string, unknown>>({
+  choices: listOf(string),
+  regex: rule("a string or a RegExp", (v) => typeof v === "string" || v instanceof RegExp),
+  jsonSchema: rule("a schema: an object or a boolean", (v) => isRecord(v) || typeof v === "boolean" || !!standardOf(v)),
+  quoteFrom: string,
+});
+
+const constraint: Check = (value, name) => {
+  fields(value, name);
+  const given = Object.entries(value as object).flatMap(([key, field]) => (field === undefined ? [] : [key]));
+  if (!["choices", "regex", "jsonSchema", "jsonSchema,quoteFrom"].includes(given.sort().join()))
+    throw invalid(`${name} must have one of choices, regex and jsonSchema. quoteFrom goes with jsonSchema.`);
+};
+
+export const constraining: Schema<Constraining> = { constraint };
+
+/** Either would end a text that is not yet a match, or run on after one. */
+export function refuseEndings({ stop, ignoreEos }: Generating): void {
+  const option = stop?.length ? "stop" : ignoreEos && "ignoreEos";
+  if (option) throw invalid(`${option} cannot be used with a constraint, which decides where the text may end.`);
+}
+
+function standardOf(schema: unknown): Standard | undefined {
+  return (schema as { "~standard"?: Standard } | undefined)?.["~standard"];
+}
+
+/** A schema as plain JSON Schema. What the model writes is the input of a Standard one. */
+export function plainSchema(schema: object | boolean): object | boolean {
+  const standard = standardOf(schema);
+  // Zod's own JSON Schemas carry the mark as well.
+  if (!standard || "$schema" in (schema as object)) return promptData(schema, "The schema");
+  if (!standard.jsonSchema)
+    throw new NextwordError("unsupported", "This schema cannot describe itself in JSON Schema. Zod's can from 4.2 on.");
+  try {
+    return withoutExtras(standard.jsonSchema.input({ target: "draft-2020-12" }));
+  } catch (cause) {
+    throw new NextwordError("unsupported", `This schema has no JSON Schema: ${(cause as Error).message}`, { cause });
+  }
+}
+
+/** A validator drops the properties that its schema does not name, so the model should not write them. */
+function withoutExtras(schema: object): object {
+  const json = JSON.stringify(schema);
+  // Each part of an intersection has to let in the others' properties.
+  if (json.includes('"allOf":')) return JSON.parse(json);
+  return JSON.parse(json, (_, part) =>
+    part?.type === "object" && part.properties ? { additionalProperties: false, ...part } : part,
+  );
+}
+
+export function plainConstraint(given: Constraint): object {
+  const { choices, regex, jsonSchema, quoteFrom } = given as Partial<{ choices: string[]; regex: string | RegExp } & SchemaConstraint>;
+  if (typeof regex === "string") return { regex: { source: regex, flags: "" } };
+  if (regex) return { regex: { source: regex.source, flags: regex.flags } };
+  return promptData({ choices, jsonSchema: jsonSchema && plainSchema(jsonSchema), quoteFrom }, "constraint");
+}
+
+/** A Standard schema has the last word, since it may have defaults, transforms and checks that JSON Schema lacks. */
+export async function withValue<Finished extends Result>(result: Finished, given: Constraint | undefined): Promise<Finished> {
+  const { jsonSchema } = (given ?? {}) as Partial<SchemaConstraint>;
+  if (jsonSchema === undefined || result.toolCalls) return result;
+  const parsed: unknown = JSON.parse(result.text);
+  const { value, issues } = (await standardOf(jsonSchema)?.validate?.(parsed)) ?? { value: parsed };
+  if (!issues) return { ...result, value };
+  const message = `The schema has a check that JSON Schema cannot express, and ${result.text} fails it: ${issues[0]?.message}`;
+  throw new NextwordError("unsupported", message, { cause: result });
+}
