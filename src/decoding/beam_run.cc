@@ -7,9 +7,10 @@ namespace nextword {
 absl::StatusOr<std::unique_ptr<BeamRun>> BeamRun::Start(const Decoder& decoder, Session& prompt,
                                                         BeamOptions options) {
   const LanguageModel& model = decoder.engine.model();
-  ASSIGN_OR_RETURN(BeamSearch search,
-                   BeamSearch::Create(std::move(options), prompt.tokens(), decoder.tokenizer,
-                                      model.vocab_size(), model.context_length(), prompt.state().constraint()));
+  ASSIGN_OR_RETURN(
+      BeamSearch search,
+      BeamSearch::Create(std::move(options), prompt.tokens(), decoder.tokenizer, model.vocab_size(),
+                         model.context_length(), prompt.state().constraint()));
   return std::unique_ptr<BeamRun>(new BeamRun(std::move(search), prompt));
 }
 

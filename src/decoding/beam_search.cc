@@ -33,7 +33,8 @@ absl::Status ValidateSearch(const BeamOptions& options) {
 }  // namespace
 
 absl::StatusOr<BeamSearch> BeamSearch::Create(BeamOptions options, std::span<const TokenId> prompt,
-                                              const Tokenizer& tokenizer, int vocab_size, int context_length, std::optional<TokenConstraint> constraint) {
+                                              const Tokenizer& tokenizer, int vocab_size, int context_length,
+                                              std::optional<TokenConstraint> constraint) {
   RETURN_IF_ERROR(ValidateSearch(options));
   for (const TokenId token : prompt) RETURN_IF_ERROR(CheckToken("prompt", token, vocab_size));
   if (std::ssize(prompt) > context_length) {
@@ -41,7 +42,8 @@ absl::StatusOr<BeamSearch> BeamSearch::Create(BeamOptions options, std::span<con
   }
   RETURN_IF_ERROR(PlanStages(options.penalties, vocab_size).status());
   Hypothesis root{.state = {tokenizer, prompt, std::move(constraint)}};
-  RETURN_IF_ERROR(root.state.CheckRoom({static_cast<int>(prompt.size()), context_length, options.max_tokens}));
+  RETURN_IF_ERROR(
+      root.state.CheckRoom({static_cast<int>(prompt.size()), context_length, options.max_tokens}));
   return BeamSearch(std::move(options), prompt, tokenizer, context_length, std::move(root));
 }
 
@@ -93,14 +95,16 @@ size_t BeamSearch::CandidateCount() const {
 }
 
 // The keys are log-probabilities after the constraint and the penalties. They are not rescaled afterwards.
-absl::StatusOr<std::vector<Ranked>> BeamSearch::Rank(const Hypothesis& beam, std::span<const float> logits, const Allowed* allowed) {
+absl::StatusOr<std::vector<Ranked>> BeamSearch::Rank(const Hypothesis& beam, std::span<const float> logits,
+                                                     const Allowed* allowed) {
   RETURN_IF_ERROR(distribution_.Reset(logits));
   distribution_.Normalize();
   if (allowed != nullptr) RETURN_IF_ERROR(RunConstraint(distribution_, *allowed));
   std::vector<TokenId> text = prompt_;
   for (const BeamToken& step : beam.steps) text.push_back(step.id);
   const History history{text, static_cast<int>(prompt_.size()), tokenizer_};
-  ASSIGN_OR_RETURN(const std::vector<PlannedStage> plan, PlanStages(options_.penalties, distribution_.size()));
+  ASSIGN_OR_RETURN(const std::vector<PlannedStage> plan,
+                   PlanStages(options_.penalties, distribution_.size()));
   for (const PlannedStage& planned : plan) RETURN_IF_ERROR(planned.Run(distribution_, history));
   return distribution_.Likeliest(static_cast<int>(CandidateCount()));
 }
@@ -116,7 +120,9 @@ absl::StatusOr<std::vector<Ranked>> BeamSearch::BestTokens(Hypothesis& beam, std
 
   // The best token leaves the constraint room to close. So must the others.
   const std::optional<TokenConstraint>& constraint = beam.state.constraint();
-  const auto fits = [&](const Ranked& token) { return !constraint || constraint->Fits(token.id, ending.tokens_left()); };
+  const auto fits = [&](const Ranked& token) {
+    return !constraint || constraint->Fits(token.id, ending.tokens_left());
+  };
   if (!constraint || std::ranges::all_of(ranked, fits)) return ranked;
   const Allowed fitting = constraint->NextWithin(ending.tokens_left());
   return Rank(beam, logits, &fitting);
@@ -157,7 +163,10 @@ absl::StatusOr<Hypothesis> BeamSearch::Extend(const Candidate& candidate, std::s
 
 Ending BeamSearch::EndingOf(const Hypothesis& beam) const {
   const auto new_tokens = static_cast<int>(beam.steps.size());
-  return {.length = static_cast<int>(prompt_.size()) + new_tokens, .context_length = context_length_, .max_tokens = options_.max_tokens - new_tokens, .stops = options_.stop};
+  return {.length = static_cast<int>(prompt_.size()) + new_tokens,
+          .context_length = context_length_,
+          .max_tokens = options_.max_tokens - new_tokens,
+          .stops = options_.stop};
 }
 
 // As in transformers, the best live beam is judged at its present length, so this is a guess, not a bound.

@@ -67,7 +67,8 @@ class BeamSearch {
  public:
   // The tokenizer must outlive the search. `vocab_size` is the length of a row of logits.
   static absl::StatusOr<BeamSearch> Create(BeamOptions options, std::span<const TokenId> prompt,
-                                           const Tokenizer& tokenizer, int vocab_size, int context_length, std::optional<TokenConstraint> constraint = std::nullopt);
+                                           const Tokenizer& tokenizer, int vocab_size, int context_length,
+                                           std::optional<TokenConstraint> constraint = std::nullopt);
 
   // Best first. It starts as the bare prompt, and is empty once the search is over.
   std::span<const Hypothesis> live() const { return live_; }
@@ -86,9 +87,11 @@ class BeamSearch {
     double penalized_logprob;
   };
 
-  BeamSearch(BeamOptions options, std::span<const TokenId> prompt, const Tokenizer& tokenizer, int context_length, Hypothesis root);
+  BeamSearch(BeamOptions options, std::span<const TokenId> prompt, const Tokenizer& tokenizer,
+             int context_length, Hypothesis root);
 
-  absl::StatusOr<std::vector<Ranked>> Rank(const Hypothesis& beam, std::span<const float> logits, const Allowed* allowed);
+  absl::StatusOr<std::vector<Ranked>> Rank(const Hypothesis& beam, std::span<const float> logits,
+                                           const Allowed* allowed);
   absl::StatusOr<std::vector<Ranked>> BestTokens(Hypothesis& beam, std::span<const float> logits);
   size_t CandidateCount() const;
   absl::StatusOr<std::vector<Candidate>> BestCandidates(std::span<const std::span<const float>> logits);

@@ -19,7 +19,8 @@ constexpr double kImpossible = -std::numeric_limits<double>::infinity();
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Choosing>> Choosing::Start(const Decoder& decoder, Session& prompt, Choices choices) {
+absl::StatusOr<std::unique_ptr<Choosing>> Choosing::Start(const Decoder& decoder, Session& prompt,
+                                                          Choices choices) {
   for (const std::vector<TokenId>& choice : choices) {
     if (choice.empty()) return InvalidArgument("A choice has no tokens.");
     RETURN_IF_ERROR(prompt.CheckNext(choice));
@@ -45,7 +46,8 @@ absl::StatusOr<bool> Choosing::Prepare() {
 absl::Status Choosing::Advance() {
   for (const Branch& branch : reading_) RETURN_IF_ERROR(Split(branch));
   reading_.clear();
-  for (; !waiting_.empty() && reading_.size() < kMaxBranches; waiting_.pop_back()) Begin(std::move(waiting_.back()));
+  for (; !waiting_.empty() && reading_.size() < kMaxBranches; waiting_.pop_back())
+    Begin(std::move(waiting_.back()));
   return absl::OkStatus();
 }
 
@@ -82,7 +84,8 @@ void Choosing::Begin(Branch branch) {
   if (branch.session.use_count() != 1) branch.session = std::make_shared<Session>(*branch.session);
   branch.session->Push(first[branch.depth - 1]);
 
-  std::span<const TokenId> shared = first.subspan(branch.depth, std::min(first.size() - branch.depth - 1, kMaxGuesses));
+  std::span<const TokenId> shared =
+      first.subspan(branch.depth, std::min(first.size() - branch.depth - 1, kMaxGuesses));
   for (const int member : branch.members) {
     shared = shared.first(CommonPrefix(shared, std::span(choices_[member]).subspan(branch.depth)));
   }
@@ -95,7 +98,8 @@ absl::StatusOr<std::vector<ChoiceChance>> Choosing::results() const {
   std::vector<double> own_shares(choices_.size(), 1);
   for (size_t i = 0; i < choices_.size(); ++i) {
     const int parent = parents_[i];
-    if (parent >= 0 && logprobs_[i] != kImpossible) own_shares[parent] -= std::exp(logprobs_[i] - logprobs_[parent]);
+    if (parent >= 0 && logprobs_[i] != kImpossible)
+      own_shares[parent] -= std::exp(logprobs_[i] - logprobs_[parent]);
   }
   std::vector<ChoiceChance> chances(choices_.size());
   double best = kImpossible;

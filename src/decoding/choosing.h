@@ -23,7 +23,8 @@ class Choosing {
   using Choices = std::vector<std::vector<TokenId>>;
 
   // The prompt must outlive the job, and stays as it is.
-  static absl::StatusOr<std::unique_ptr<Choosing>> Start(const Decoder& decoder, Session& prompt, Choices choices);
+  static absl::StatusOr<std::unique_ptr<Choosing>> Start(const Decoder& decoder, Session& prompt,
+                                                         Choices choices);
 
   bool done() const { return reading_.empty(); }
 

@@ -15,13 +15,15 @@ DecodingState::DecodingState(const Tokenizer& tokenizer, std::span<const TokenId
 
 absl::Status DecodingState::CheckRoom(const Ending& ending) const {
   const int needed = constraint_ ? constraint_->TokensToClose() : 0;
-  if (needed >= Matcher::kNever) return Unsupported("The model's tokens cannot spell any match of the constraint.");
+  if (needed >= Matcher::kNever)
+    return Unsupported("The model's tokens cannot spell any match of the constraint.");
   if (ending.length + needed > ending.context_length) {
     return ContextFull("The text and a match of the constraint need ", ending.length + needed,
                        " tokens, but the context holds ", ending.context_length, ".");
   }
   if (needed <= ending.tokens_left()) return absl::OkStatus();
-  return InvalidArgument("maxTokens leaves room for ", ending.tokens_left(), ", but a match of the constraint needs ", needed, " tokens.");
+  return InvalidArgument("maxTokens leaves room for ", ending.tokens_left(),
+                         ", but a match of the constraint needs ", needed, " tokens.");
 }
 
 absl::StatusOr<TokenId> DecodingState::Choose(const Ending& ending, Pick pick) {

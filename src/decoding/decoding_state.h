@@ -24,9 +24,12 @@ struct Ending {
   HeldText::Stops stops{};
   bool ignore_eos = false;
 
-  int tokens_left() const { return limit() == FinishReason::kLength ? max_tokens.value_or(0) : context_length - length; }
+  int tokens_left() const {
+    return limit() == FinishReason::kLength ? max_tokens.value_or(0) : context_length - length;
+  }
   FinishReason limit() const {
-    return max_tokens && *max_tokens <= context_length - length ? FinishReason::kLength : FinishReason::kContextFull;
+    return max_tokens && *max_tokens <= context_length - length ? FinishReason::kLength
+                                                                : FinishReason::kContextFull;
   }
 };
 
@@ -49,12 +52,12 @@ class DecodingState {
   // Fails if the constraint may be unable to close before the limit.
   absl::Status CheckRoom(const Ending& ending) const;
 
-  // The next token. It is picked as if there were no limit, so a limit changes no text that fits in it. Only if
-  // the constraint could not close after that token is another picked, and the text counts as cut short.
+  // The next token. It is picked as if there were no limit, so a limit changes no text that fits in it. Only
+  // if the constraint could not close after that token is another picked, and the text counts as cut short.
   absl::StatusOr<TokenId> Choose(const Ending& ending, Pick pick);
 
-  // Takes a token that the caller already has the text of. No stop string can start before it ends. False, and
-  // nothing changes, if the constraint refuses it.
+  // Takes a token that the caller already has the text of. No stop string can start before it ends. False,
+  // and nothing changes, if the constraint refuses it.
   bool Append(TokenId token);
 
   // Takes a new token, which the constraint must allow.

@@ -134,11 +134,12 @@ Outcome Generation::outcome() const {
   return {finish_reason_.value_or(FinishReason::kLength), usage};
 }
 
-absl::StatusOr<Trace> InspectNext(const Decoder& decoder, const Session& session, const SamplingOptions& sampling,
-                                  const InspectOptions& inspect) {
+absl::StatusOr<Trace> InspectNext(const Decoder& decoder, const Session& session,
+                                  const SamplingOptions& sampling, const InspectOptions& inspect) {
   Trace trace;
   const auto trace_choice = [&](const Allowed* allowed) -> absl::StatusOr<TokenId> {
-    ASSIGN_OR_RETURN(trace, decoder.sampler.Inspect(session.logits(), sampling, session.history(allowed), inspect));
+    ASSIGN_OR_RETURN(trace,
+                     decoder.sampler.Inspect(session.logits(), sampling, session.history(allowed), inspect));
     return trace.chosen;
   };
   RETURN_IF_ERROR(DecodingState(session.state()).Choose(session.ending(), trace_choice).status());

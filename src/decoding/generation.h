@@ -67,7 +67,7 @@ class Generation {
 };
 
 // What a generation's next step would do, stage by stage. The session's logits must be ready.
-absl::StatusOr<Trace> InspectNext(const Decoder& decoder, const Session& session, const SamplingOptions& sampling,
-                                  const InspectOptions& inspect);
+absl::StatusOr<Trace> InspectNext(const Decoder& decoder, const Session& session,
+                                  const SamplingOptions& sampling, const InspectOptions& inspect);
 
 }  // namespace nextword

@@ -28,7 +28,8 @@ absl::Status Session::CheckNext(std::span<const TokenId> tokens) const {
   DecodingState after = state();
   for (const TokenId token : tokens) {
     if (after.Append(token)) continue;
-    return InvalidArgument("No match of the constraint goes on with token ", token, ", \"", engine_.tokenizer().Bytes(token), "\".");
+    return InvalidArgument("No match of the constraint goes on with token ", token, ", \"",
+                           engine_.tokenizer().Bytes(token), "\".");
   }
   return absl::OkStatus();
 }

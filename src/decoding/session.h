@@ -26,7 +26,9 @@ class Session {
   std::span<const TokenId> tokens() const { return text_.tokens(); }
   int size() const { return text_.size(); }
   int room() const { return engine_.model().context_length() - size(); }
-  History history(const Allowed* allowed = nullptr) const { return {tokens(), prompt_length(), &engine_.tokenizer(), allowed}; }
+  History history(const Allowed* allowed = nullptr) const {
+    return {tokens(), prompt_length(), &engine_.tokenizer(), allowed};
+  }
   Ending ending() const { return {size(), engine_.model().context_length()}; }
   const DecodingState& state() const { return states_.back(); }
 

@@ -14,7 +14,8 @@ namespace nextword {
 class TokenConstraint {
  public:
   // The tokenizer must outlive the constraint and its copies.
-  TokenConstraint(Matcher matcher, const Tokenizer& tokenizer) : matcher_(std::move(matcher)), tokenizer_(&tokenizer) {}
+  TokenConstraint(Matcher matcher, const Tokenizer& tokenizer)
+      : matcher_(std::move(matcher)), tokenizer_(&tokenizer) {}
 
   // False, and nothing changes, if no match could follow. An end token needs a whole match.
   bool Accept(TokenId token);

@@ -1,8 +1,8 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
 import type { Calling, Counting, Prompt, Templating } from "./types/chat.ts";
-import type { Choice, Constraining, Typed } from "./types/constraints.ts";
 import type { Completing } from "./types/completion.ts";
+import type { Choice, Constraining, Typed } from "./types/constraints.ts";
 import type { RecordingInfo } from "./types/recording.ts";
 import type { Inspecting, Penalties, Sampling, Trace } from "./types/sampling.ts";
 
@@ -51,13 +51,22 @@ export interface ModelInfo {
 /** Concurrent calls on one model share its forward passes. */
 export interface Model extends Tokenizer, Counting {
   readonly info: ModelInfo;
-  generate<Value>(prompt: Prompt, options: Generating & Templating & Typed<Value>): Promise<Result & { value: Value }>;
+  generate<Value>(
+    prompt: Prompt,
+    options: Generating & Templating & Typed<Value>,
+  ): Promise<Result & { value: Value }>;
   generate(prompt: Prompt, options?: Generating & Templating & Constraining): Promise<Result>;
   /** Leaving the loop stops the work. */
   stream(prompt: Prompt, options?: Generating & Templating & Constraining): AsyncIterable<Step>;
   /** The finished sequences, best first. */
-  beamSearch<Value>(prompt: Prompt, options: BeamOptions & Templating & Typed<Value>): Promise<(Result & { score: number; value: Value })[]>;
-  beamSearch(prompt: Prompt, options?: BeamOptions & Templating & Constraining): Promise<(Result & { score: number })[]>;
+  beamSearch<Value>(
+    prompt: Prompt,
+    options: BeamOptions & Templating & Typed<Value>,
+  ): Promise<(Result & { score: number; value: Value })[]>;
+  beamSearch(
+    prompt: Prompt,
+    options?: BeamOptions & Templating & Constraining,
+  ): Promise<(Result & { score: number })[]>;
   /** How likely the model finds each token of `continuation`. */
   score(
     prompt: Prompt,
@@ -72,7 +81,10 @@ export interface Model extends Tokenizer, Counting {
    * A constraint covers all text after the prompt, and follows `fork` and `rewind`. `append` and a forced `step`
    * reject if no match could follow. `inspect` shows it as a stage, and `logits` stays the model's own.
    */
-  createSession(prompt: Prompt, options?: Abortable & Templating & Constraining & { seed?: number }): Promise<Session>;
+  createSession(
+    prompt: Prompt,
+    options?: Abortable & Templating & Constraining & { seed?: number },
+  ): Promise<Session>;
   /** The size of the WebAssembly memory in bytes. It never shrinks, so this is also its peak. */
   memoryBytes(): Promise<number>;
 }

@@ -1,6 +1,13 @@
 /** The caller's side of `constraint`: its shape, its plain form for the worker, and the `value` of a result. */
 import { invalid, NextwordError } from "../errors.ts";
-import type { Constraining, Constraint, Generating, Result, SchemaConstraint, StandardJsonSchema } from "../types.ts";
+import type {
+  Constraining,
+  Constraint,
+  Generating,
+  Result,
+  SchemaConstraint,
+  StandardJsonSchema,
+} from "../types.ts";
 import { type Check, fieldsOf, isRecord, listOf, rule, type Schema, string } from "./checks.ts";
 import { promptData } from "./prompt-data.ts";
 
@@ -13,7 +20,10 @@ type Standard = Partial<StandardJsonSchema["~standard"]> & Validating;
 const fields = fieldsOf<Record<string, unknown>>({
   choices: listOf(string),
   regex: rule("a string or a RegExp", (v) => typeof v === "string" || v instanceof RegExp),
-  jsonSchema: rule("a schema: an object or a boolean", (v) => isRecord(v) || typeof v === "boolean" || !!standardOf(v)),
+  jsonSchema: rule(
+    "a schema: an object or a boolean",
+    (v) => isRecord(v) || typeof v === "boolean" || !!standardOf(v),
+  ),
   quoteFrom: string,
 });
 
@@ -29,7 +39,8 @@ export const constraining: Schema<Constraining> = { constraint };
 /** Either would end a text that is not yet a match, or run on after one. */
 export function refuseEndings({ stop, ignoreEos }: Generating): void {
   const option = stop?.length ? "stop" : ignoreEos && "ignoreEos";
-  if (option) throw invalid(`${option} cannot be used with a constraint, which decides where the text may end.`);
+  if (option)
+    throw invalid(`${option} cannot be used with a constraint, which decides where the text may end.`);
 }
 
 function standardOf(schema: unknown): Standard | undefined {
@@ -42,11 +53,16 @@ export function plainSchema(schema: object | boolean): object | boolean {
   // Zod's own JSON Schemas carry the mark as well.
   if (!standard || "$schema" in (schema as object)) return promptData(schema, "The schema");
   if (!standard.jsonSchema)
-    throw new NextwordError("unsupported", "This schema cannot describe itself in JSON Schema. Zod's can from 4.2 on.");
+    throw new NextwordError(
+      "unsupported",
+      "This schema cannot describe itself in JSON Schema. Zod's can from 4.2 on.",
+    );
   try {
     return withoutExtras(standard.jsonSchema.input({ target: "draft-2020-12" }));
   } catch (cause) {
-    throw new NextwordError("unsupported", `This schema has no JSON Schema: ${(cause as Error).message}`, { cause });
+    throw new NextwordError("unsupported", `This schema has no JSON Schema: ${(cause as Error).message}`, {
+      cause,
+    });
   }
 }
 
@@ -61,14 +77,19 @@ function withoutExtras(schema: object): object {
 }
 
 export function plainConstraint(given: Constraint): object {
-  const { choices, regex, jsonSchema, quoteFrom } = given as Partial<{ choices: string[]; regex: string | RegExp } & SchemaConstraint>;
+  const { choices, regex, jsonSchema, quoteFrom } = given as Partial<
+    { choices: string[]; regex: string | RegExp } & SchemaConstraint
+  >;
   if (typeof regex === "string") return { regex: { source: regex, flags: "" } };
   if (regex) return { regex: { source: regex.source, flags: regex.flags } };
   return promptData({ choices, jsonSchema: jsonSchema && plainSchema(jsonSchema), quoteFrom }, "constraint");
 }
 
 /** A Standard schema has the last word, since it may have defaults, transforms and checks that JSON Schema lacks. */
-export async function withValue<Finished extends Result>(result: Finished, given: Constraint | undefined): Promise<Finished> {
+export async function withValue<Finished extends Result>(
+  result: Finished,
+  given: Constraint | undefined,
+): Promise<Finished> {
   const { jsonSchema } = (given ?? {}) as Partial<SchemaConstraint>;
   if (jsonSchema === undefined || result.toolCalls) return result;
   const parsed: unknown = JSON.parse(result.text);

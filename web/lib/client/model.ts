@@ -18,11 +18,11 @@ import type {
   Typed,
 } from "../types.ts";
 import type { LoadedModel } from "../worker/services.ts";
+import type { Schema } from "./checks.ts";
 import { complete } from "./completion.ts";
 import type { Connection } from "./connection.ts";
-import { DEFAULT_MAX_TOKENS, randomSeed, usedSeed } from "./defaults.ts";
-import type { Schema } from "./checks.ts";
 import { constraining, plainConstraint, refuseEndings, withValue } from "./constraints.ts";
+import { DEFAULT_MAX_TOKENS, randomSeed, usedSeed } from "./defaults.ts";
 import { type Prepared, Prompts } from "./prompts.ts";
 import * as schemas from "./schemas.ts";
 import { type Backend, RemoteSession } from "./session.ts";
@@ -51,7 +51,10 @@ export class RemoteModel extends RemoteTokenizer implements Model {
     this.#prompts = new Prompts(connection);
   }
 
-  generate<Value>(text: Prompt, given: Generating & Templating & Typed<Value>): Promise<Result & { value: Value }>;
+  generate<Value>(
+    text: Prompt,
+    given: Generating & Templating & Typed<Value>,
+  ): Promise<Result & { value: Value }>;
   generate(text: Prompt, given?: Generating & Templating & Constraining): Promise<Result>;
   async generate(text: Prompt, given?: Generating & Templating & Constraining): Promise<Result> {
     const { start, options, finish } = await this.#prepare<Generating>(text, given, schemas.generating);
@@ -62,7 +65,11 @@ export class RemoteModel extends RemoteTokenizer implements Model {
   }
 
   async *stream(text: Prompt, given?: Generating & Templating & Constraining): AsyncGenerator<Step> {
-    const { start, options, constrained, follow } = await this.#prepare<Generating>(text, given, schemas.generating);
+    const { start, options, constrained, follow } = await this.#prepare<Generating>(
+      text,
+      given,
+      schemas.generating,
+    );
     const opening = { seed: randomSeed(), signal: options.signal, wait: false, constrained };
     const session = await RemoteSession.create(this.#backend, start, opening);
     try {
@@ -73,24 +80,37 @@ export class RemoteModel extends RemoteTokenizer implements Model {
     }
   }
 
-  beamSearch<Value>(text: Prompt, given: BeamOptions & Templating & Typed<Value>): Promise<(Ranked & { value: Value })[]>;
+  beamSearch<Value>(
+    text: Prompt,
+    given: BeamOptions & Templating & Typed<Value>,
+  ): Promise<(Ranked & { value: Value })[]>;
   beamSearch(text: Prompt, given?: BeamOptions & Templating & Constraining): Promise<Ranked[]>;
   async beamSearch(text: Prompt, given?: BeamOptions & Templating & Constraining): Promise<Ranked[]> {
     const { connection, vocabulary } = this.#backend;
     const { start, options, finish } = await this.#prepare<BeamOptions>(text, given, schemas.beamSearching);
     const { signal, onStep, ...rest } = options;
-    const args = { ...start, options: { maxTokens: DEFAULT_MAX_TOKENS, ...rest }, watched: onStep !== undefined };
+    const args = {
+      ...start,
+      options: { maxTokens: DEFAULT_MAX_TOKENS, ...rest },
+      watched: onStep !== undefined,
+    };
     const results = await connection.call("beamSearch", args, [signal], (beams) =>
       onStep?.(beams.map((beam) => ({ ...beam, token: vocabulary.token(beam.token) }))),
     );
     return Promise.all(results.map((result) => finish({ ...this.#result(result), score: result.score })));
   }
 
-  async choose(text: Prompt, given: readonly string[], templating?: Abortable & Templating): Promise<Choice[]> {
+  async choose(
+    text: Prompt,
+    given: readonly string[],
+    templating?: Abortable & Templating,
+  ): Promise<Choice[]> {
     const choices = schemas.checkedChoices(given);
     const { prompt, options } = await this.#prompts.prepare<Abortable>(text, templating, schemas.abortable);
     const chances = await this.#backend.connection.call("choose", { prompt, choices }, [options.signal]);
-    return chances.map((chance, i) => ({ text: choices[i], ...chance })).sort((a, b) => b.logprob - a.logprob || 0);
+    return chances
+      .map((chance, i) => ({ text: choices[i], ...chance }))
+      .sort((a, b) => b.logprob - a.logprob || 0);
   }
 
   async score(
@@ -129,12 +149,18 @@ export class RemoteModel extends RemoteTokenizer implements Model {
     given: (Options & Templating & Constraining) | undefined,
     schema: Schema<Options>,
   ): Promise<Call<Options>> {
-    const prepared = await this.#prompts.prepare<Options & Constraining>(text, given, { ...schema, ...constraining } as Schema<Options & Constraining>);
+    const prepared = await this.#prompts.prepare<Options & Constraining>(text, given, {
+      ...schema,
+      ...constraining,
+    } as Schema<Options & Constraining>);
     const { constraint, ...options } = prepared.options;
     if (constraint) refuseEndings(options);
     const plain = prepared.constraint ?? (constraint && plainConstraint(constraint));
     if (plain && this.info.recording)
-      throw new NextwordError("unsupported", "A recording spells too few tokens for a constraint. Load the model itself.");
+      throw new NextwordError(
+        "unsupported",
+        "A recording spells too few tokens for a constraint. Load the model itself.",
+      );
     return {
       start: { prompt: prepared.prompt, constraint: plain },
       options: options as Options,

@@ -52,7 +52,10 @@ export function checkedText(value: unknown, name: string): WireText {
 const MAX_CHOICES = 100_000;
 
 export function checkedChoices(value: unknown): string[] {
-  rule(`a list of 1 to ${MAX_CHOICES} texts`, (v) => Array.isArray(v) && v.length > 0 && v.length <= MAX_CHOICES)(value, "choices");
+  rule(
+    `a list of 1 to ${MAX_CHOICES} texts`,
+    (v) => Array.isArray(v) && v.length > 0 && v.length <= MAX_CHOICES,
+  )(value, "choices");
   listOf(filledString)(value, "choices");
   return promptData(value as string[], "choices");
 }

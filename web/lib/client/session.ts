@@ -43,13 +43,20 @@ export class RemoteSession implements Session {
   static async create(
     backend: Backend,
     start: WireStart,
-    { seed, signal, wait, constrained }: { seed: number; signal: AbortSignal | undefined; wait: boolean; constrained: boolean },
+    {
+      seed,
+      signal,
+      wait,
+      constrained,
+    }: { seed: number; signal: AbortSignal | undefined; wait: boolean; constrained: boolean },
   ): Promise<RemoteSession> {
     const created = new RemoteSession(backend, seed, constrained);
     try {
-      const ids = await backend.connection.call("createSession", { session: created.#handle, ...start, wait }, [
-        signal,
-      ]);
+      const ids = await backend.connection.call(
+        "createSession",
+        { session: created.#handle, ...start, wait },
+        [signal],
+      );
       created.#tokens = backend.vocabulary.tokens(ids);
       return created;
     } catch (error) {

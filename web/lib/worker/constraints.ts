@@ -20,7 +20,8 @@ export class Constraints {
     const { compileConstraint } = await importOnDemand("constraints");
     const key = JSON.stringify(plain);
     const compiled =
-      this.#recent.get(key) ?? unwrap(this.#model.compile(compileConstraint(plain as Parameters<typeof compileConstraint>[0])));
+      this.#recent.get(key) ??
+      unwrap(this.#model.compile(compileConstraint(plain as Parameters<typeof compileConstraint>[0])));
     this.#recent.delete(key);
     this.#recent.set(key, compiled);
     for (const [oldKey, old] of [...this.#recent].slice(0, -KEPT)) {

@@ -4,11 +4,11 @@ import type {
   Call,
   WireBeam,
   WireBeamOptions,
+  WireChance,
   WireGenerating,
   WireInspecting,
   WirePrompt,
   WireResult,
-  WireChance,
   WireStart,
   WireStep,
   WireText,
@@ -37,10 +37,7 @@ export class ModelService {
     this.#constraints = new Constraints(model);
   }
 
-  generate(
-    { options, ...start }: WireStart & { options: WireGenerating },
-    call: Call,
-  ): Promise<WireResult> {
+  generate({ options, ...start }: WireStart & { options: WireGenerating }, call: Call): Promise<WireResult> {
     return this.#withSession(start, (session) =>
       this.#scheduler.run(this.#model.generate(session, options), call, (generation, steps: WireStep[]) => ({
         steps,
@@ -76,7 +73,10 @@ export class ModelService {
     });
   }
 
-  choose({ prompt, choices }: { prompt: WirePrompt; choices: readonly string[] }, call: Call): Promise<WireChance[]> {
+  choose(
+    { prompt, choices }: { prompt: WirePrompt; choices: readonly string[] },
+    call: Call,
+  ): Promise<WireChance[]> {
     const tokens = choices.map((choice) => encodeContinuation(this.#tokenizer, choice));
     return this.#withSession({ prompt }, (session) =>
       this.#scheduler.run(this.#model.choose(session, tokens), call, (job) => unwrap(job.results())),
@@ -84,10 +84,7 @@ export class ModelService {
   }
 
   /** A session that only serves a stream need not wait: its first pass can take guesses along. */
-  async createSession(
-    args: On<WireStart & { wait: boolean }>,
-    call: Call,
-  ): Promise<ArrayLike<number>> {
+  async createSession(args: On<WireStart & { wait: boolean }>, call: Call): Promise<ArrayLike<number>> {
     const tokens = encodePrompt(this.#tokenizer, args.prompt);
     this.#sessions.set(args.session, unwrap(this.#model.createSession(tokens)));
     await this.#constrain(() => this.#sessions.get(args.session), args);
@@ -166,7 +163,8 @@ export class ModelService {
 
   /** The session is asked for late, since its caller may release it while the compiler loads. */
   async #constrain(session: () => Session, { constraint }: WireStart): Promise<void> {
-    if (constraint) await this.#constraints.with(constraint, (compiled) => unwrap(session().constrain(compiled)));
+    if (constraint)
+      await this.#constraints.with(constraint, (compiled) => unwrap(session().constrain(compiled)));
   }
 
   async #withSession<Result>(start: WireStart, use: (session: Session) => Promise<Result>): Promise<Result> {
