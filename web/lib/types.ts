@@ -2,7 +2,7 @@
 
 import type { Calling, Counting, Prompt, Templating } from "./types/chat.ts";
 import type { Completing } from "./types/completion.ts";
-import type { Choice, Constraining, Typed } from "./types/constraints.ts";
+import type { Choice, Constraining, Constraint, ValueOf } from "./types/constraints.ts";
 import type { RecordingInfo } from "./types/recording.ts";
 import type { Inspecting, Penalties, Sampling, Trace } from "./types/sampling.ts";
 
@@ -51,22 +51,17 @@ export interface ModelInfo {
 /** Concurrent calls on one model share its forward passes. */
 export interface Model extends Tokenizer, Counting {
   readonly info: ModelInfo;
-  generate<Value>(
+  generate<Given extends Constraint = Constraint>(
     prompt: Prompt,
-    options: Generating & Templating & Typed<Value>,
-  ): Promise<Result & { value: Value }>;
-  generate(prompt: Prompt, options?: Generating & Templating & Constraining): Promise<Result>;
+    options?: Generating & Templating & Constraining<Given>,
+  ): Promise<Result & ValueOf<Given>>;
   /** Leaving the loop stops the work. */
   stream(prompt: Prompt, options?: Generating & Templating & Constraining): AsyncIterable<Step>;
   /** The finished sequences, best first. */
-  beamSearch<Value>(
+  beamSearch<Given extends Constraint = Constraint>(
     prompt: Prompt,
-    options: BeamOptions & Templating & Typed<Value>,
-  ): Promise<(Result & { score: number; value: Value })[]>;
-  beamSearch(
-    prompt: Prompt,
-    options?: BeamOptions & Templating & Constraining,
-  ): Promise<(Result & { score: number })[]>;
+    options?: BeamOptions & Templating & Constraining<Given>,
+  ): Promise<(Result & { score: number } & ValueOf<Given>)[]>;
   /** How likely the model finds each token of `continuation`. */
   score(
     prompt: Prompt,

@@ -6,6 +6,7 @@ import type {
   Choice,
   Completing,
   Constraining,
+  Constraint,
   Generating,
   Model,
   ModelInfo,
@@ -15,7 +16,7 @@ import type {
   Session,
   Step,
   Templating,
-  Typed,
+  ValueOf,
 } from "../types.ts";
 import type { LoadedModel } from "../worker/services.ts";
 import type { Schema } from "./checks.ts";
@@ -29,13 +30,12 @@ import { type Backend, RemoteSession } from "./session.ts";
 import { RemoteTokenizer } from "./tokenizer.ts";
 import { Vocabulary } from "./vocabulary.ts";
 
-type Ranked = Result & { score: number };
 type Opening = Abortable & { seed?: number };
 
-interface Call<Options> extends Pick<Prepared<Options>, "options" | "follow"> {
+interface Call<Options, Given> extends Pick<Prepared<Options>, "options" | "follow"> {
   start: WireStart;
   constrained: boolean;
-  finish<Finished extends Result>(result: Finished): Promise<Finished>;
+  finish<Finished extends Result>(result: Finished): Promise<Finished & ValueOf<Given>>;
 }
 
 export class RemoteModel extends RemoteTokenizer implements Model {
@@ -51,13 +51,15 @@ export class RemoteModel extends RemoteTokenizer implements Model {
     this.#prompts = new Prompts(connection);
   }
 
-  generate<Value>(
+  async generate<Given extends Constraint>(
     text: Prompt,
-    given: Generating & Templating & Typed<Value>,
-  ): Promise<Result & { value: Value }>;
-  generate(text: Prompt, given?: Generating & Templating & Constraining): Promise<Result>;
-  async generate(text: Prompt, given?: Generating & Templating & Constraining): Promise<Result> {
-    const { start, options, finish } = await this.#prepare<Generating>(text, given, schemas.generating);
+    given?: Generating & Templating & Constraining<Given>,
+  ): Promise<Result & ValueOf<Given>> {
+    const { start, options, finish } = await this.#prepare<Generating, Given>(
+      text,
+      given,
+      schemas.generating,
+    );
     const { signal, ...rest } = options;
     const settings = { seed: randomSeed(), maxTokens: DEFAULT_MAX_TOKENS, ...rest };
     const result = await this.#backend.connection.call("generate", { ...start, options: settings }, [signal]);
@@ -80,14 +82,16 @@ export class RemoteModel extends RemoteTokenizer implements Model {
     }
   }
 
-  beamSearch<Value>(
+  async beamSearch<Given extends Constraint>(
     text: Prompt,
-    given: BeamOptions & Templating & Typed<Value>,
-  ): Promise<(Ranked & { value: Value })[]>;
-  beamSearch(text: Prompt, given?: BeamOptions & Templating & Constraining): Promise<Ranked[]>;
-  async beamSearch(text: Prompt, given?: BeamOptions & Templating & Constraining): Promise<Ranked[]> {
+    given?: BeamOptions & Templating & Constraining<Given>,
+  ): Promise<(Result & { score: number } & ValueOf<Given>)[]> {
     const { connection, vocabulary } = this.#backend;
-    const { start, options, finish } = await this.#prepare<BeamOptions>(text, given, schemas.beamSearching);
+    const { start, options, finish } = await this.#prepare<BeamOptions, Given>(
+      text,
+      given,
+      schemas.beamSearching,
+    );
     const { signal, onStep, ...rest } = options;
     const args = {
       ...start,
@@ -144,11 +148,11 @@ export class RemoteModel extends RemoteTokenizer implements Model {
   }
 
   /** For the calls that take a constraint. Tools bring one of their own, which holds the caller's. */
-  async #prepare<Options extends Abortable>(
+  async #prepare<Options extends Abortable, Given = unknown>(
     text: Prompt,
     given: (Options & Templating & Constraining) | undefined,
     schema: Schema<Options>,
-  ): Promise<Call<Options>> {
+  ): Promise<Call<Options, Given>> {
     const prepared = await this.#prompts.prepare<Options & Constraining>(text, given, {
       ...schema,
       ...constraining,
@@ -165,7 +169,8 @@ export class RemoteModel extends RemoteTokenizer implements Model {
       start: { prompt: prepared.prompt, constraint: plain },
       options: options as Options,
       constrained: constraint !== undefined,
-      finish: (result) => withValue(prepared.finish?.(result) ?? result, constraint),
+      finish: <Finished extends Result>(result: Finished) =>
+        withValue(prepared.finish?.(result) ?? result, constraint) as Promise<Finished & ValueOf<Given>>,
       follow: prepared.follow,
     };
   }

@@ -6,9 +6,9 @@ export interface StandardJsonSchema<Value = unknown> {
   };
 }
 
-export interface SchemaConstraint<Schema = object | boolean> {
+export interface SchemaConstraint {
   /** A JSON Schema, or a Standard JSON Schema object. */
-  jsonSchema: Schema;
+  jsonSchema: object | boolean;
   /** Every string value that is not fixed by `enum` or `const` must be a passage of this text. */
   quoteFrom?: string;
 }
@@ -16,15 +16,15 @@ export interface SchemaConstraint<Schema = object | boolean> {
 /** A pattern must match the whole text. */
 export type Constraint = { choices: readonly string[] } | { regex: string | RegExp } | SchemaConstraint;
 
-export interface Constraining {
+export interface Constraining<Given extends Constraint = Constraint> {
   /** Holds all new text. The end token is allowed only where the text is a whole match. */
-  constraint?: Constraint;
+  constraint?: Given;
 }
 
-/** A constraint that gives its result's `value` a type. */
-export interface Typed<Value> {
-  constraint: SchemaConstraint<StandardJsonSchema<Value>>;
-}
+/** What a constraint adds to a result's type. */
+export type ValueOf<Given> = [Given] extends [{ jsonSchema: StandardJsonSchema<infer Value> }]
+  ? { value: Value }
+  : unknown;
 
 export interface Choice {
   text: string;

@@ -1,0 +1,190 @@
+// A constraint in each way of decoding. What matches what is tested in constraint/.
+import { Ajv } from "ajv";
+import { type Constraint, load, type Model } from "nextword";
+import { afterAll, beforeAll, describe, expect, expectTypeOf, test } from "vitest";
+import { z } from "zod";
+import { collect, idsOf } from "../support/streams.ts";
+import { tinyModel } from "../support/tiny-models.ts";
+
+const ORDER = {
+  type: "object",
+  properties: {
+    customer_name: { type: "string" },
+    quantity: { type: "integer", minimum: 1, maximum: 50 },
+    tags: { type: "array", items: { enum: ["gift", "größe", "😀"] }, minItems: 1 },
+  },
+  required: ["customer_name", "quantity", "tags"],
+  additionalProperties: false,
+};
+const isOrder = new Ajv().compile(ORDER);
+const constraint = { jsonSchema: ORDER };
+const prompt = "The keeper wrote";
+
+describe.each(["llama", "gemma3"])("with random weights: %s", (name) => {
+  let model: Model;
+  beforeAll(async () => {
+    model = await load(tinyModel(name), { cache: false, threads: 1, draft: tinyModel(name) });
+  });
+  afterAll(() => model.dispose());
+
+  test("every text validates, under tight limits too, and a seed replays in any batch", async () => {
+    const calls = [48, 50, 55, 64, 90].flatMap((maxTokens) =>
+      [1, 2, 3].map((seed) => ({ constraint, maxTokens, seed })),
+    );
+    const results = await Promise.all(calls.map((options) => model.generate(prompt, options)));
+    for (const [i, { text, value, steps }] of results.entries()) {
+      expect(isOrder(JSON.parse(text)), text).toBe(true);
+      expect(value).toEqual(JSON.parse(text));
+      expect(steps.length).toBeLessThanOrEqual(calls[i].maxTokens);
+    }
+    expect(results.map(({ finishReason }) => finishReason)).toContain("length");
+    expect(await collect(model.stream(prompt, calls[7]))).toEqual(results[7].steps);
+  });
+
+  test.each(["lookup", "draft"] as const)("guesses by %s change no step", async (speculate) => {
+    const options = { constraint: { regex: /(the (sea|keeper) ){12}[a-z]{9}/ }, seed: 5, maxTokens: 150 };
+    const guessed = await model.generate(prompt, { ...options, speculate });
+    expect(guessed.steps).toEqual((await model.generate(prompt, options)).steps);
+    expect(guessed.usage.accepted).toBeGreaterThan(0);
+  });
+
+  test("every beam validates", async () => {
+    const beams = await model.beamSearch(prompt, { constraint, numBeams: 3, maxTokens: 52 });
+    expect(beams.map(({ value }) => isOrder(value))).toEqual([true, true, true]);
+  });
+
+  test("the context's end closes the text, and inspect predicts each step there", async () => {
+    const ids = Array(model.info.contextLength - 52).fill(40);
+    const result = await model.generate(ids, { constraint, seed: 1 });
+    expect([isOrder(result.value), result.finishReason]).toEqual([true, "context-full"]);
+
+    using session = await model.createSession(ids, { constraint, seed: 1 });
+    for (const { id } of result.steps) {
+      expect([(await session.inspect()).chosen.id, (await session.step()).id]).toEqual([id, id]);
+    }
+  });
+
+  test("dictated text takes its usual tokens, and is read along with the token before it", async () => {
+    const dictated = " the keeper climbed the stairs and";
+    const result = await model.generate(prompt, { constraint: { regex: `[xy]${dictated}` }, seed: 1 });
+    const { steps } = await model.score(prompt, dictated);
+    expect(idsOf(result.steps).slice(1, -1)).toEqual(idsOf(steps));
+    expect(result.usage.accepted).toBeGreaterThanOrEqual(steps.length - 1);
+  });
+
+  test("a Zod schema gives a typed value, with its defaults and transforms and no other properties", async () => {
+    const jsonSchema = z.object({
+      size: z.enum(["s", "xl"]).transform((size) => size.length),
+      unit: z.literal("cm").default("cm"),
+    });
+    const { value, text } = await model.generate(prompt, { constraint: { jsonSchema }, seed: 2 });
+    expectTypeOf(value).toEqualTypeOf<{ size: number; unit: "cm" }>();
+    expect(value).toEqual({ size: JSON.parse(text).size.length, unit: "cm" });
+    expect(text).toMatch(/^\{"size": ?"(s|xl)"(, ?"unit": ?"cm")?\}$/);
+
+    const refined = { jsonSchema: z.literal(7).refine((n) => n !== 7, "unlucky") };
+    await expect(model.generate(prompt, { constraint: refined })).rejects.toThrow(/7 fails it: unlucky/);
+  });
+});
+
+describe("with a table", () => {
+  let model: Model;
+  beforeAll(async () => {
+    model = await load({ table: { "": { a: 5, b: 3, c: 1, "": 1 } } }, { contextLength: 20 });
+  });
+  afterAll(() => model.dispose());
+
+  test("inspect shows the constraint first, with the share that it kept", async () => {
+    using session = await model.createSession("a", { constraint: { regex: "[bc]+" } });
+    const { stages, probabilities } = await session.inspect({ topK: 5, top: 1 });
+    expect(stages.map(({ name }) => name)).toEqual(["model", "constraint", "topK"]);
+    expect(stages[1].keptMass).toBeCloseTo(0.4, 6);
+    expect(stages[1].top.map(({ text, kept }) => [text, kept])).toEqual([
+      ["a", false],
+      ["b", true],
+    ]);
+    expect([...probabilities.slice(0, 4)]).toEqual([0, 0.75, 0.25, 0].map((p) => expect.closeTo(p, 6)));
+    expect((await session.logits())[0]).toBeCloseTo(Math.log(0.5), 6);
+  });
+
+  test("a session's constraint follows forks and rewinds, and refuses what cannot match", async () => {
+    const chancesOf = async (session: Awaited<ReturnType<Model["createSession"]>>) =>
+      [...(await session.inspect()).probabilities.slice(0, 4)].map(Math.ceil).join("");
+    using session = await model.createSession("aa", { constraint: { choices: ["bc", "ca", "c"] } });
+    await session.append("c");
+    using fork = await session.fork();
+    for (const refused of [session.append("ab"), session.step({ token: 1 })])
+      await expect(refused).rejects.toMatchObject({ code: "invalid-argument", message: /"b"/ });
+    expect([session.tokens.length, await chancesOf(session)]).toEqual([3, "1001"]);
+    await session.rewind();
+    await expect(session.step({ token: 3 })).rejects.toThrow(/No match/);
+    expect([await chancesOf(session), await chancesOf(fork)]).toEqual(["0110", "1001"]);
+    await fork.rewind(2);
+    expect(await chancesOf(fork)).toBe("0110");
+  });
+
+  test("a limit changes no text that fits, and finishReason says when it did", async () => {
+    const options = { constraint: { regex: "a{1,6}bb" }, temperature: 0 };
+    const run = async (maxTokens: number) => {
+      const { text, finishReason } = await model.generate("a", { ...options, maxTokens });
+      const [beam] = await model.beamSearch("a", { constraint: options.constraint, numBeams: 1, maxTokens });
+      expect(beam).toMatchObject({ text, finishReason });
+      return `${text} ${finishReason}`;
+    };
+    expect(await Promise.all([9, 8, 7, 3].map(run))).toEqual([
+      "aaaaaabb eos",
+      "aaaaaabb eos",
+      "aaaaabb length",
+      "abb length",
+    ]);
+  });
+
+  test("a match that cannot fit is refused at the start", async () => {
+    const constraint = { regex: "a{10}" };
+    for (const call of ["generate", "beamSearch"] as const)
+      await expect((model[call] as Model["generate"])("a", { constraint, maxTokens: 9 })).rejects.toThrow(
+        /maxTokens leaves room for 9.* needs 10/,
+      );
+    await expect(model.createSession("a".repeat(11), { constraint })).rejects.toMatchObject({
+      code: "context-full",
+      details: { needed: 21, available: 20 },
+    });
+  });
+
+  test("a whole match ends even where the table gives the end no chance", async () => {
+    using endless = await load({ table: { "": { a: 1 } } });
+    expect(await endless.generate("a", { constraint: { choices: ["aa"] } })).toMatchObject({
+      text: "aa",
+      finishReason: "eos",
+    });
+    await expect(endless.generate("a", { constraint: { choices: ["z"] } })).rejects.toThrow(
+      /gives no chance/,
+    );
+  });
+
+  test.each<[object, RegExp]>([
+    [{ constraint: {} }, /one of choices, regex and jsonSchema/],
+    [{ constraint: { regex: "a", choices: ["a"] } }, /one of choices/],
+    [{ constraint: { regex: "a", quoteFrom: "a" } }, /quoteFrom goes with jsonSchema/],
+    [{ constraint: { json_schema: {} } }, /Did you mean "jsonSchema"/],
+    [{ constraint: { jsonSchema: "{}" } }, /constraint\.jsonSchema must be a schema/],
+    [{ constraint: { choices: [1] } }, /constraint\.choices\[0\] must be a string/],
+    [{ constraint: { jsonSchema: z.date() } }, /no JSON Schema/],
+    [{ constraint: { regex: "a" }, stop: ["b"] }, /stop cannot be used with a constraint/],
+    [{ constraint: { regex: "a" }, ignoreEos: true }, /ignoreEos cannot/],
+  ])("bad options are refused: %#", async (options, message) => {
+    await expect(model.generate("a", options as { constraint: Constraint })).rejects.toThrow(message);
+  });
+
+  test("many constraints at once, and an abort among them, harm no other call", async () => {
+    const controller = new AbortController();
+    const aborted = collect(model.stream("a", { constraint: { regex: "c+" }, signal: controller.signal }));
+    const texts = Array.from({ length: 9 }, (_, i) => "b".repeat(i + 1));
+    const results = Promise.all(
+      texts.map((text) => model.generate("a", { constraint: { choices: [text] } })),
+    );
+    controller.abort("enough");
+    await expect(aborted).rejects.toBe("enough");
+    expect((await results).map(({ text }) => text)).toEqual(texts);
+  });
+});
