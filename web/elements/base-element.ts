@@ -60,6 +60,8 @@ export abstract class BaseElement extends LitElement {
   declare context?: Context;
 
   protected readonly frame = new Frame(this);
+  /** Whether the view shows its experiments' failures itself, beside the control that caused them. */
+  protected readonly placesFailures: boolean = false;
   readonly #setup = new Setup();
   #models?: ModelChoice;
   /** What is wrong with each attribute that is. */
@@ -119,9 +121,11 @@ export abstract class BaseElement extends LitElement {
     this.#experiments = new Map();
     const view = context ? this.renderView(context) : nothing;
     for (const experiment of this.#unused.values()) experiment.stop();
-    const beyond = [...this.#experiments.values()].some(({ error }) => isUnrecorded(error));
+    const errors = this.placesFailures ? [...this.#problems.values()] : this.#errors();
+    const beyond =
+      !this.placesFailures && [...this.#experiments.values()].some(({ error }) => isUnrecorded(error));
     return this.frame.around(
-      html`${context && this.#needsBar ? modelBar(context.models) : nothing} ${this.#errors().map(errorNote)}
+      html`${context && this.#needsBar ? modelBar(context.models) : nothing} ${errors.map(errorNote)}
       ${context && beyond ? unrecordedNotice(context) : nothing} ${view}`,
     );
   }

@@ -2,7 +2,7 @@ import type { Step } from "nextword";
 import { Experiment, pause, SETTLE_MS } from "./experiment.ts";
 
 /** People leave out the space between a prompt's last word and their first. */
-function joined(prompt: string, continuation: string): string {
+export function joined(prompt: string, continuation: string): string {
   const needsSpace = /\S$/.test(prompt) && /^[\p{Script=Latin}\d]/u.test(continuation);
   return needsSpace ? ` ${continuation}` : continuation;
 }
