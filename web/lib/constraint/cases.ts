@@ -118,18 +118,35 @@ function subtract(shape: Shape, excluded: Shape): Shape[] {
   const patterns = [...excluded.patterns, ...excluded.formats.map((format) => format.wide())];
   const outer = { ...excluded, not: [], patterns, formats: [] };
   const overlap = pruned(meet(shape, outer));
-  if (!overlap) return [shape];
+  const sparesAll = (exception: Shape) =>
+    shape.kind === "object" && exception.not.length === 0 && isWithin(shape, exception);
+  if (!overlap || excluded.not.some(sparesAll)) return [shape];
 
   const spared = excluded.not.flatMap((exception) => {
     const inside = meet(overlap, exception);
     return inside ? resolve(inside) : [];
   });
-  if (shape.kind === "object") return [{ ...shape, not: [...shape.not, outer] }, ...spared];
+  if (shape.kind === "object") {
+    return isWithin(shape, outer) ? spared : [{ ...shape, not: [...shape.not, outer] }, ...spared];
+  }
   const taken = new Set(overlap.values);
   const outside = shape.values
     ? [{ ...shape, values: shape.values.filter((value) => !taken.has(value)) }]
     : breaches(outer, shape).map((rules) => meet(shape, shapeOf(shape.kind, rules)));
   return [...outside.flatMap((part) => pruned(part) ?? []), ...spared];
+}
+
+/** Whether an object shape has all the rules of another, as it does after it has met that one. */
+function isWithin(shape: Shape, outer: Shape): boolean {
+  spend(outer.properties.size + (outer.required.length * shape.required.length) / 16);
+  const covers = (own: Schema, theirs: Schema) => both(own, theirs) === own;
+  return (
+    shape.min >= outer.min &&
+    shape.max <= outer.max &&
+    outer.required.every((key) => shape.required.includes(key)) &&
+    outer.keyRules.every((rule) => shape.keyRules.includes(rule)) &&
+    [...outer.properties].every(([key, schema]) => covers(shape.properties.get(key) ?? ANY, schema))
+  );
 }
 
 /** Each way in which a number, string or array of `subject` can fail to fit `shape`. */

@@ -363,6 +363,11 @@ const MEANINGS = new Map<string, Meaning>(
   }),
 );
 
+/** The type goes first, to cut alternatives short. Branches go last, so that shared properties are written first. */
+function rank(name: string): number {
+  return name === "type" ? 0 : /^(anyOf|oneOf|if|dependen.*)$/.test(name) ? 2 : 1;
+}
+
 class Reader {
   readonly document: SchemaDocument;
   readonly patterns = new Map<string, Dfa>();
@@ -391,8 +396,7 @@ class Reader {
         this.#aliases--;
         return target;
       }
-      // The type comes first, since it cuts the others' alternatives short.
-      names.sort((a, b) => Number(b === "type") - Number(a === "type"));
+      names.sort((a, b) => rank(a) - rank(b));
       return new Schema(this.document.pathOf(owner), () =>
         names.reduce((shapes, name) => {
           const keyword = new Keyword(this, owner, name);
