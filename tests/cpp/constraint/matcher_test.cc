@@ -1,4 +1,5 @@
-// The matcher on programs written by hand and at random. The compiler's programs are tested in tests/lib/constraint.
+// The matcher on programs written by hand and at random. The compiler's programs are tested in
+// tests/lib/constraint.
 #include "constraint/matcher.h"
 
 #include <gmock/gmock.h>
@@ -29,7 +30,9 @@ class Words : public Tokenizer {
   explicit Words(std::vector<std::string> words) : words_(std::move(words)) {}
 
   int size() const override { return static_cast<int>(words_.size()); }
-  std::string_view Bytes(TokenId token) const override { return token < size() ? words_[token] : std::string_view(); }
+  std::string_view Bytes(TokenId token) const override {
+    return token < size() ? words_[token] : std::string_view();
+  }
   bool IsControl(TokenId token) const override { return Bytes(token).starts_with('<'); }
   std::vector<TokenId> Encode(std::string_view /*text*/, bool /*special*/) const override { return {}; }
   std::vector<TokenId> EncodeContinuation(std::string_view /*text*/) const override { return {}; }
@@ -93,7 +96,8 @@ struct Graph {
 
   std::vector<int32_t> words() const {
     std::vector<int32_t> words = {Program::kVersion, nodes, 1};
-    for (const auto& [from, to, kind, role, a, b] : edges) words.insert(words.end(), {from, to, kind, role, a, b});
+    for (const auto& [from, to, kind, role, a, b] : edges)
+      words.insert(words.end(), {from, to, kind, role, a, b});
     return words;
   }
 
@@ -106,7 +110,8 @@ struct Graph {
     for (const Program::Edge& edge : edges) {
       if (edge.from != node) continue;
       if (edge.kind == Program::kSkip) ends.merge(Ends(text, at, edge.to, allowance));
-      if (edge.kind == Program::kCount && allowance > edge.a) ends.merge(Ends(text, at, edge.to, allowance - 1));
+      if (edge.kind == Program::kCount && allowance > edge.a)
+        ends.merge(Ends(text, at, edge.to, allowance - 1));
       if (edge.kind == Program::kBytes && at < text.size() && text[at] >= edge.a && text[at] <= edge.b) {
         ends.merge(Ends(text, at + 1, edge.to, allowance));
       }
@@ -122,7 +127,7 @@ struct Graph {
 
 Graph Choices(const std::vector<std::string>& choices) {
   Graph graph;
-  for (const std::string& choice : choices) graph.Text(1, choice, kReturn);
+  for (const std::string& choice : choices) graph.Text(1, choice, kReturn, Program::kClosing);
   return graph;
 }
 
@@ -302,7 +307,8 @@ TEST(Matcher, RandomWalksCloseInTimeAndMasksAreExact) {
       ASSERT_TRUE(token.starts_with(forced) || forced.starts_with(token));
       ASSERT_TRUE(matcher->Accept(token) && forgetful.Accept(token));
       text += token;
-      if (text.size() < 16) ASSERT_EQ(matcher->IsMatch(), graph.Ends(text, 0, 1, 0).contains(text.size())) << text;
+      if (text.size() < 16)
+        ASSERT_EQ(matcher->IsMatch(), graph.Ends(text, 0, 1, 0).contains(text.size())) << text;
     }
     ASSERT_TRUE(matcher->IsMatch()) << text;
   }
@@ -319,7 +325,8 @@ TEST(Matcher, MatchesWhatBacktrackingDoes) {
       const std::string text = RandomText(noise, 7);
       const bool expected = graph.Ends(text, 0, 1, 0).contains(text.size());
       auto matcher = start;
-      ASSERT_EQ(matcher.ok() && matcher->Accept(text) && matcher->IsMatch(), expected) << seed << ": " << text;
+      ASSERT_EQ(matcher.ok() && matcher->Accept(text) && matcher->IsMatch(), expected)
+          << seed << ": " << text;
       matches += expected ? 1 : 0;
     }
   }

@@ -363,11 +363,6 @@ const MEANINGS = new Map<string, Meaning>(
   }),
 );
 
-/** The type goes first, to cut alternatives short. Branches go last, so that shared properties are written first. */
-function rank(name: string): number {
-  return name === "type" ? 0 : /^(anyOf|oneOf|if|dependen.*)$/.test(name) ? 2 : 1;
-}
-
 class Reader {
   readonly document: SchemaDocument;
   readonly patterns = new Map<string, Dfa>();
@@ -396,7 +391,8 @@ class Reader {
         this.#aliases--;
         return target;
       }
-      names.sort((a, b) => rank(a) - rank(b));
+      // The type comes first, since it cuts the others' alternatives short.
+      names.sort((a, b) => Number(b === "type") - Number(a === "type"));
       return new Schema(this.document.pathOf(owner), () =>
         names.reduce((shapes, name) => {
           const keyword = new Keyword(this, owner, name);

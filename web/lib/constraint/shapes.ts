@@ -145,8 +145,11 @@ export function meet(a: Shape, b: Shape): Shape | undefined {
   if (min > max || values?.length === 0) return undefined;
 
   spend(20 + a.properties.size + b.properties.size + a.prefix.length + b.prefix.length);
-  const properties = new Map(a.properties);
-  for (const [key, schema] of b.properties) properties.set(key, both(properties.get(key) ?? ANY, schema));
+  // The first list of properties sets their order, unless the second has them all and more.
+  const isFuller =
+    b.properties.size > a.properties.size && [...a.properties.keys()].every((key) => b.properties.has(key));
+  const properties = new Map(isFuller ? b.properties : a.properties);
+  for (const [key, schema] of b.properties) properties.set(key, both(a.properties.get(key) ?? ANY, schema));
   const longer = a.prefix.length > b.prefix.length ? a : b;
   return {
     kind: a.kind,
