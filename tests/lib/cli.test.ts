@@ -46,6 +46,13 @@ test.each([
   [["generate", "x", "--top-p", "-0.5", ...MODEL], 2, /--top-p/],
   [["generate", "x", "--model", "absent.gguf"], 1, /no model at .*absent.gguf/],
   [["generate", "x", "--top-logprobs", "2", ...MODEL], 2, /needs --json/],
+  [["generate", "x", "--dry-base", "2", ...MODEL], 2, /--dry-base needs --dry-multiplier/],
+  [["generate", "x", "--regex", "a", "--choice", "a", ...MODEL], 2, /either --choice or --regex/],
+  [["generate", "x", "--regex", "(", ...MODEL], 2, /\(/],
+  [["generate", "x", "--quote", ...MODEL], 2, /--quote needs --json-schema/],
+  [["generate", "x", "--json-schema", "absent.json", ...MODEL], 2, /absent.json cannot be read/],
+  [["generate", "x", "--json-schema", "{type: 1}", ...MODEL], 2, /The schema is not JSON/],
+  [["generate", "x", "--regex", "x{30}", "-n", "2", ...MODEL], 2, /--max-tokens leaves room for 2/],
   [["generate", "- item", ...MODEL], 2, /after --/],
   [["convert", "absent", "-o", "absent/model.safetensors"], 2, /checkpoint's file/],
   [["convert", LLAMA_FOLDER], 2, /-o FILE/],
@@ -61,6 +68,44 @@ test.each([
 });
 
 describe("generate", () => {
+  test("holds its text to choices, a pattern or a schema", async () => {
+    const write = async (...flags: string[]) =>
+      (await runCli("generate", "ab", "--seed", "1", "-n", "30", ...flags, ...MODEL)).stdout;
+    expect(await write("--choice", "yes", "--choice", "no")).toMatch(/^(yes|no)\n$/);
+    expect(await write("--regex", "\\d{3}-[a-f]")).toMatch(/^\d{3}-[a-f]\n$/);
+    expect(await write("--json-schema", '{"type": "boolean"}')).toMatch(/^(true|false)\n$/);
+    const file = join(folder, "schema.json");
+    writeFileSync(file, '\ufeff{\r\n "type": "string", "minLength": 2\r\n}\r\n');
+    expect(await write("--json-schema", file, "--quote")).toBe('"ab"\n');
+  });
+
+  test("passes on DRY and top-n-sigma, and reads CRLF on stdin as LF", async () => {
+    const flags = [
+      "--dry-multiplier",
+      "3",
+      "--dry-base",
+      "2",
+      "--dry-allowed-length",
+      "0",
+      "--dry-breaker",
+      "e",
+      "--top-n-sigma",
+      "1",
+    ];
+    const run = startCli("generate", "--seed", "4", "-n", "40", "--ignore-eos", ...flags, ...MODEL);
+    run.child.stdin.end("The keeper\r\nclimbed\r\n");
+    using model = await load(LLAMA_GGUF_PATH, { threads: 1 });
+    const dry = { multiplier: 3, base: 2, allowedLength: 0, breakers: ["e"] };
+    const { text } = await model.generate("The keeper\nclimbed", {
+      seed: 4,
+      maxTokens: 40,
+      ignoreEos: true,
+      dry,
+      topNSigma: 1,
+    });
+    expect((await run.ended).stdout).toBe(`${text}\n`);
+  });
+
   test("gives the reference's tokens from what convert wrote, with the prompt on stdin", async () => {
     const file = join(folder, "new", "m.gguf");
     expect(await runCli("convert", LLAMA_FOLDER, "--type", "f32", "-o", file)).toMatchObject({

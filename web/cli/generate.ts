@@ -1,6 +1,6 @@
 import { addAbortSignal } from "node:stream";
 import { buffer } from "node:stream/consumers";
-import type { Generating, Prompt, StageName, Step } from "../lib/index.ts";
+import type { Dry, Generating, Prompt, StageName, Step } from "../lib/index.ts";
 import { decodeText } from "../study/index.ts";
 import {
   type Arguments,
@@ -11,6 +11,7 @@ import {
   parseNumber,
   usageError,
 } from "./command.ts";
+import { CONSTRAINT_FLAGS, readConstraint } from "./constraint-flags.ts";
 import { LOAD_FLAGS, loadModel, SOURCE_HELP } from "./model-flags.ts";
 import { printable } from "./terminal.ts";
 
@@ -19,6 +20,7 @@ const NUMBER_FLAGS: Record<string, Flag> = {
   "max-tokens": { value: "N", short: "n", help: "The most new tokens (default: 256)" },
   seed: { value: "N", help: "Repeats a run (default: random)" },
   temperature: { value: "T", short: "t", help: "0 is greedy (default: 1)" },
+  "top-n-sigma": { value: "N", help: "Keep logits within N standard deviations of the best" },
   "top-k": { value: "K", help: "Keep the K likeliest tokens" },
   "top-p": { value: "P", help: "Keep the fewest tokens whose chances reach P" },
   "min-p": { value: "P", help: "Keep tokens at least P times as likely as the best" },
@@ -31,6 +33,13 @@ const NUMBER_FLAGS: Record<string, Flag> = {
   "no-repeat-ngram-size": { value: "N", help: "Never repeat N tokens in a row" },
 };
 
+const DRY_FLAGS: Record<string, Flag> = {
+  "dry-multiplier": { value: "X", help: "Penalise tokens that extend a repeat; 0.8 is usual" },
+  "dry-base": { value: "B", help: "How fast that grows with the repeat (default: 1.75)" },
+  "dry-allowed-length": { value: "N", help: "Shorter repeats are free (default: 2)" },
+  "dry-breaker": { value: "TEXT", repeats: true, help: 'Ends a repeat, in place of \\n : " and *' },
+};
+
 export const generate: Command = {
   usage: "[PROMPT] [options]",
   summary: `Continue a prompt, and stream the text.\n\nWithout PROMPT, it is read from stdin, less a final line break.\n${SOURCE_HELP}`,
@@ -39,9 +48,11 @@ export const generate: Command = {
     chat: { help: "Send the prompt as a user's message" },
     system: { value: "TEXT", help: "A system message; implies --chat" },
     ...NUMBER_FLAGS,
+    ...DRY_FLAGS,
     "logit-bias": { value: "ID=X", repeats: true, help: "Add X to a token's logit" },
     conformal: { value: "BITS=P", repeats: true, help: "Top-p of P up to this entropy" },
     order: { value: "A,B", help: "Swap stages, as in top-p,temperature" },
+    ...CONSTRAINT_FLAGS,
     stop: { value: "TEXT", repeats: true, help: "End before this text, in which \\n is a line break" },
     "ignore-eos": { help: "Keep going past the end-of-text token" },
     speculate: { value: "lookup|draft", help: "Guess ahead, for speed" },
@@ -53,10 +64,14 @@ export const generate: Command = {
 
   async run(args: Arguments, signal: AbortSignal): Promise<void> {
     const options = generatingOptions(args);
-    const prompt = await readPrompt(args, signal);
+    const text = await readText(args, signal);
+    const constraint = await readConstraint(args, text);
     const model = await loadModel(args, signal);
     try {
-      const report = await printSteps(model.stream(prompt, { ...options, signal }), args.has("json"));
+      const report = await printSteps(
+        model.stream(asPrompt(text, args), { ...options, constraint, signal }),
+        args.has("json"),
+      );
       if (!args.has("quiet")) console.error(report);
     } finally {
       model.dispose();
@@ -74,6 +89,7 @@ function generatingOptions(args: Arguments): Generating {
   return definedOnly({
     ...(Object.fromEntries(numbers) as Generating),
     logitBias: biases && Object.fromEntries(biases),
+    dry: dryOption(args),
     conformal: numberPairs(args, "conformal")?.map(([maxEntropy, topP]) => ({ maxEntropy, topP })),
     order: args.text("order")?.split(",").map(camelCase) as StageName[] | undefined,
     stop: args.list("stop")?.map(withEscapes),
@@ -82,6 +98,15 @@ function generatingOptions(args: Arguments): Generating {
       args.choice("speculate", ["lookup", "draft"] as const) ??
       (args.has("draft") ? ("draft" as const) : undefined),
   });
+}
+
+function dryOption(args: Arguments): Dry | undefined {
+  const given = Object.keys(DRY_FLAGS).find((flag) => args.has(flag));
+  const multiplier = args.number("dry-multiplier");
+  if (!given) return undefined;
+  if (multiplier === undefined) throw usageError(`--${given} needs --dry-multiplier.`);
+  const [base, allowedLength] = [args.number("dry-base"), args.number("dry-allowed-length")];
+  return { multiplier, base, allowedLength, breakers: args.list("dry-breaker")?.map(withEscapes) };
 }
 
 /** Shells pass the \n of "\n" as two characters, which would hardly ever match. */
@@ -97,10 +122,13 @@ function numberPairs(args: Arguments, flag: string): [number, number][] | undefi
   });
 }
 
-async function readPrompt(args: Arguments, signal: AbortSignal): Promise<Prompt> {
+async function readText(args: Arguments, signal: AbortSignal): Promise<string> {
   const [given] = args.positionals;
   if (given === undefined && process.stdin.isTTY) throw usageError("Give a prompt, or pipe one in.");
-  const content = given ?? (await readStdin(signal));
+  return given ?? readStdin(signal);
+}
+
+function asPrompt(content: string, args: Arguments): Prompt {
   const system = args.text("system");
   if (system !== undefined) {
     return [
@@ -111,9 +139,11 @@ async function readPrompt(args: Arguments, signal: AbortSignal): Promise<Prompt>
   return args.has("chat") ? [{ role: "user", content }] : content;
 }
 
-/** The line break that echo and editors add is no part of the prompt, and would change what the model writes. */
+/** Windows' line breaks, and the last one that echo and editors add, would change what the model writes. */
 async function readStdin(signal: AbortSignal): Promise<string> {
-  return decodeText(await buffer(addAbortSignal(signal, process.stdin))).replace(/\r?\n$/, "");
+  return decodeText(await buffer(addAbortSignal(signal, process.stdin)))
+    .replaceAll("\r\n", "\n")
+    .replace(/\n$/, "");
 }
 
 /** Resolves to a line about the run. */

@@ -1,0 +1,33 @@
+import { readFile } from "node:fs/promises";
+import type { Constraint } from "../lib/index.ts";
+import { decodeText } from "../study/index.ts";
+import { type Arguments, type Flag, usageError } from "./command.ts";
+
+export const CONSTRAINT_FLAGS: Record<string, Flag> = {
+  choice: { value: "TEXT", repeats: true, help: "Write one of these texts" },
+  regex: { value: "PATTERN", help: "Write a text that this JavaScript pattern matches whole" },
+  "json-schema": { value: "FILE|JSON", help: "Write JSON that is valid under this schema" },
+  quote: { help: "With --json-schema, take each free string from the prompt" },
+};
+
+/** The constraint that the flags ask for, if any. */
+export async function readConstraint(args: Arguments, prompt: string): Promise<Constraint | undefined> {
+  const given = ["choice", "regex", "json-schema"].filter((flag) => args.has(flag));
+  if (given.length > 1) throw usageError(`Give either --${given[0]} or --${given[1]}, not both.`);
+  if (args.has("quote") && !args.has("json-schema")) throw usageError("--quote needs --json-schema.");
+  const [choices, regex, schema] = [args.list("choice"), args.text("regex"), args.text("json-schema")];
+  if (choices) return { choices };
+  if (regex !== undefined) return { regex };
+  if (schema === undefined) return undefined;
+  return { jsonSchema: await readSchema(schema), ...(args.has("quote") && { quoteFrom: prompt }) };
+}
+
+async function readSchema(given: string): Promise<object | boolean> {
+  const inline = /^\s*\{/.test(given);
+  try {
+    return JSON.parse(inline ? given : decodeText(await readFile(given)));
+  } catch (error) {
+    const fault = error instanceof SyntaxError ? "is not JSON" : "cannot be read";
+    throw usageError(`${inline ? "The schema" : given} ${fault}: ${(error as Error).message}`);
+  }
+}
