@@ -6,6 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { loadTokenizer, type Tokenizer } from "nextword";
 import { buildTargets, wasmTree } from "../../wasm/toolchain/cmake.mjs";
 import { outputOf } from "../../wasm/toolchain/system.mjs";
+import { accuracy as measureAccuracy } from "./accuracy.ts";
 import { humanProse, modelFile } from "./downloads.ts";
 import type { Lab } from "./lab.ts";
 import { interleave, milliseconds, printTable, quantile, type Row, type Trials } from "./measure.ts";
@@ -151,7 +152,10 @@ function jobFor(
 }
 
 /** A suite that runs wholly in the page, once for each number of threads. */
-function inPage(title: string, name: "context" | "batching" | "forking" | "speculation" | "aborting"): Suite {
+function inPage(
+  title: string,
+  name: "context" | "batching" | "forking" | "speculation" | "aborting" | "constrained",
+): Suite {
   return async (lab, settings) => {
     for (const count of settings.threads) {
       const rows = await lab.inTab((tab) =>
@@ -190,6 +194,14 @@ const completion: Suite = async (lab, settings) => {
     `Keystrokes saved in ${typed.length} characters, ${title}`,
     await lab.inTab((tab) => tab.call("keystrokesSaved", job, typed)),
   );
+};
+
+const accuracy: Suite = async (_, settings) => {
+  for (const [label, file] of settings.files)
+    printTable(
+      `Classifying and extracting, ${label}`,
+      await measureAccuracy(file, Math.max(...settings.threads)),
+    );
 };
 
 /** Builds one of this folder's C++ programs, runs it as WASM under Node, and gives the lines that it prints. */
@@ -251,6 +263,8 @@ export const SUITES: Record<string, Suite> = {
   fork: inPage("Forking a session of 1,000 tokens", "forking"),
   lookup: inPage("Speculation by lookup", "speculation"),
   draft,
+  constrained: inPage("Constrained decode", "constrained"),
+  accuracy,
   abort: inPage("From an abort to the next answer", "aborting"),
   completion,
 };

@@ -1,5 +1,12 @@
-// The cost of long contexts, batching, forks, speculation and aborts. Each function makes one table.
-import { load, type Model, type Session } from "nextword";
+// The cost of long contexts, batching, forks, constraints, speculation and aborts. Each function makes one table.
+import {
+  type Constraining,
+  type Constraint,
+  type Generating,
+  load,
+  type Model,
+  type Session,
+} from "nextword";
 import { interleave, milliseconds, type Row } from "../measure.ts";
 import { freshTokens, PASSAGE } from "../prose.ts";
 import { SAMPLING } from "../runtime.ts";
@@ -98,6 +105,53 @@ export function speculation(job: Job, draft?: string): Promise<Row[]> {
     async (model) => [...(await compare(model, "copying")), ...(await compare(model, "rewording"))],
     draft,
   );
+}
+
+const CONSTRAINTS: Record<string, Constraint> = {
+  "a schema of records": {
+    jsonSchema: {
+      type: "array",
+      minItems: 8,
+      items: {
+        type: "object",
+        properties: {
+          title: { type: "string", maxLength: 60 },
+          year: { type: "integer" },
+          inPrint: { type: "boolean" },
+        },
+        required: ["title", "year", "inPrint"],
+        additionalProperties: false,
+      },
+    },
+  },
+  "one long string": { jsonSchema: { type: "string", minLength: 1000 } },
+  "quoted strings": {
+    jsonSchema: { type: "array", minItems: 30, items: { type: "string" } },
+    quoteFrom: PASSAGE,
+  },
+  "a pattern": { regex: /([A-Z][a-z]*(,? [a-z]+){3,12}\. ){20}/ },
+};
+
+/** Each call has a seed of its own, so that the automaton meets new text. */
+export function constrained(job: Job): Promise<Row[]> {
+  return withModel(job, (model) => {
+    const prompt = "Here is a list of books, as JSON:\n";
+    const speed = (options: Generating & Constraining) => async (): Promise<number> => {
+      const start = performance.now();
+      const { steps } = await model.generate(prompt, { ...SAMPLING, maxTokens: 2 * job.decode, ...options });
+      return (1000 * steps.length) / (performance.now() - start);
+    };
+    const held = Object.entries(CONSTRAINTS).map(([name, constraint]) => [
+      name,
+      speed({ constraint, seed: undefined }),
+    ]);
+    return interleave(
+      job.rounds,
+      "tokens/s",
+      { free: speed({ ignoreEos: true }), ...Object.fromEntries(held) },
+      "free",
+    );
+  });
 }
 
 /** A rejection alone could be instant, so this times how soon the worker answers the next call. */
