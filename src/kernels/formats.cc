@@ -7,6 +7,9 @@
 
 #include "kernels/formats/floats.h"
 #include "kernels/formats/iq4_nl.h"
+#include "kernels/formats/iq4_xs.h"
+#include "kernels/formats/q2_k.h"
+#include "kernels/formats/q3_k.h"
 #include "kernels/formats/q4_0.h"
 #include "kernels/formats/q4_1.h"
 #include "kernels/formats/q4_k.h"
@@ -99,6 +102,9 @@ constexpr std::array kFormats = {
     Quantized<formats::Q5_1>(WeightType::kQ5_1, "Q5_1"),
     Quantized<formats::Q8_0>(WeightType::kQ8_0, "Q8_0"),
     Quantized<formats::IQ4_NL>(WeightType::kIQ4_NL, "IQ4_NL"),
+    Quantized<formats::IQ4_XS>(WeightType::kIQ4_XS, "IQ4_XS"),
+    Quantized<formats::Q2_K>(WeightType::kQ2_K, "Q2_K"),
+    Quantized<formats::Q3_K>(WeightType::kQ3_K, "Q3_K"),
     Quantized<formats::Q4_K>(WeightType::kQ4_K, "Q4_K"),
     Quantized<formats::Q5_K>(WeightType::kQ5_K, "Q5_K"),
     Quantized<formats::Q6_K>(WeightType::kQ6_K, "Q6_K"),

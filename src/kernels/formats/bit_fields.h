@@ -13,6 +13,11 @@ inline U8x16 BitField(const uint8_t* bytes, int first, int width) {
   return (Load(bytes) >> first) & static_cast<uint8_t>((1 << width) - 1);
 }
 
+// One of 16 parts of 2-bit fields. Each run of 32 bytes holds eight parts, and fills from its low bits up.
+inline U8x16 TwoBits(const std::array<uint8_t, 64>& bytes, int part) {
+  return BitField(&bytes[(part / 8 * 32) + (part % 2 * 16)], part % 8 / 2 * 2, 2);
+}
+
 // 32 nibbles in 16 bytes: all the low ones come first.
 inline std::array<U8x16, 2> Nibbles(const std::array<uint8_t, 16>& bytes) {
   return {BitField(bytes.data(), 0, 4), BitField(bytes.data(), 4, 4)};

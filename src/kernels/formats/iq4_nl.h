@@ -19,14 +19,17 @@ struct IQ4_NL {
   uint16_t scale;
   std::array<uint8_t, 16> indices;
 
-  Quants Decode(int /*part*/) const {
+  static std::array<U8x16, 2> Levels(const std::array<uint8_t, 16>& indices) {
     std::array<uint8_t, 32> levels{};
+#pragma clang loop unroll(disable)
     for (int i = 0; i < 16; ++i) {
       levels[i] = kLevels[indices[i] & 15] + 128;
       levels[i + 16] = kLevels[indices[i] >> 4] + 128;
     }
-    return {{Load(levels.data()), Load(&levels[16])}, HalfToFloat(scale)};
+    return {Load(levels.data()), Load(&levels[16])};
   }
+
+  Quants Decode(int /*part*/) const { return {Levels(indices), HalfToFloat(scale)}; }
 };
 
 }  // namespace nextword::formats

@@ -24,7 +24,7 @@ struct Q6_K {
     const int half = part / 8;
     const int index = part % 8;
     const U8x16 low = BitField(&nibbles[(half * 64) + (index % 4 * 16)], index / 4 * 4, 4);
-    const U8x16 high = BitField(&high_bits[(half * 32) + (index % 2 * 16)], index / 2 * 2, 2);
+    const U8x16 high = TwoBits(high_bits, part);
     return {{low | (high << 4)}, HalfToFloat(scale_unit) * static_cast<float>(scales[part])};
   }
 };

@@ -115,9 +115,9 @@ TEST(GgufReader, HonoursTheAlignment) {
 
 TEST(GgufReader, CanStopBeforeTensorsOfAnUnsupportedType) {
   const std::string file =
-      Preamble(1, 1) + Text("key") + Type(ValueType::kBool) + "\1" + Tensor("a", 256, 1, 0, 10);
+      Preamble(1, 1) + Text("key") + Type(ValueType::kBool) + "\1" + Tensor("a", 256, 1, 0, 21);
   EXPECT_EQ(Read(file).status.code(), absl::StatusCode::kUnimplemented);
-  EXPECT_THAT(ErrorOf(file), HasSubstr("Q2_K"));
+  EXPECT_THAT(ErrorOf(file), HasSubstr("IQ3_S"));
   EXPECT_TRUE(*Read(file, {.metadata_only = true}).header.metadata.Bool("key"));
 }
 

@@ -12,6 +12,9 @@
 #include "base/half.h"
 #include "gtest/gtest.h"
 #include "kernels/formats/iq4_nl.h"
+#include "kernels/formats/iq4_xs.h"
+#include "kernels/formats/q2_k.h"
+#include "kernels/formats/q3_k.h"
 #include "kernels/formats/q4_0.h"
 #include "kernels/formats/q4_1.h"
 #include "kernels/formats/q4_k.h"
@@ -91,6 +94,9 @@ std::vector<Weights> EveryType() {
   all.push_back(QuantizedWeights<formats::Q6_K>(kQ6_K, {208}));
   all.push_back(QuantizedWeights<formats::Q8_0>(kQ8_0, {0}));
   all.push_back(QuantizedWeights<formats::IQ4_NL>(kIQ4_NL, {0}));
+  all.push_back(QuantizedWeights<formats::IQ4_XS>(kIQ4_XS, {0}));
+  all.push_back(QuantizedWeights<formats::Q2_K>(kQ2_K, {80, 82}));
+  all.push_back(QuantizedWeights<formats::Q3_K>(kQ3_K, {108}));
   EXPECT_EQ(all.size(), AllFormats().size());
   return all;
 }

@@ -123,8 +123,9 @@ TEST(Matrix, EachThreadsTilesFollowEachOther) {
 TEST(Matrix, RefusesWeightsThatAreNotFinite) {
   using enum WeightType;
   const std::vector<std::pair<WeightType, int>> fields = {
-      {kF32, 2},  {kF16, 0},    {kBF16, 0}, {kQ4_0, 0}, {kQ4_1, 0}, {kQ4_1, 2}, {kQ5_0, 0},   {kQ5_1, 2},
-      {kQ8_0, 0}, {kIQ4_NL, 0}, {kQ4_K, 0}, {kQ4_K, 2}, {kQ5_K, 0}, {kQ5_K, 2}, {kQ6_K, 208},
+      {kF32, 2},    {kF16, 0},    {kBF16, 0},   {kQ4_0, 0},  {kQ4_1, 0},   {kQ4_1, 2}, {kQ5_0, 0},
+      {kQ5_1, 2},   {kQ8_0, 0},   {kIQ4_NL, 0}, {kQ4_K, 0},  {kQ4_K, 2},   {kQ5_K, 0}, {kQ5_K, 2},
+      {kQ6_K, 208}, {kIQ4_XS, 0}, {kQ2_K, 80},  {kQ2_K, 82}, {kQ3_K, 108},
   };
   for (const auto& [type, offset] : fields) {
     const uint16_t infinity = type == kF32 || type == kBF16 ? 0x7f80 : 0x7c00;
@@ -155,7 +156,7 @@ TEST(Matrix, RefusesDataThatIsNotItsRows) {
 
 TEST(WeightType, IsFoundByIdOrNamedInTheError) {
   EXPECT_EQ(InfoOf(*WeightTypeFromId(14)).name, "Q6_K");
-  EXPECT_THAT(WeightTypeFromId(11).status().message(), HasSubstr("Q3_K is not supported"));
+  EXPECT_THAT(WeightTypeFromId(21).status().message(), HasSubstr("IQ3_S is not supported"));
   EXPECT_THAT(WeightTypeFromId(258).status().message(), HasSubstr("258 is not supported"));
 }
 
