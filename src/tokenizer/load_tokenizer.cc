@@ -134,7 +134,19 @@ class BpeTokenizer final : public Tokenizer {
     if (!(is_first && encoding.continues) && WantsSpaceBefore(encoding.word, is_first)) {
       encoding.word.insert(0, 1, ' ');
     }
-    encoding.merger.Encode(encoding.word, special_.unknown.value_or(kNoToken), encoding.tokens);
+    const TokenId unknown = special_.unknown.value_or(kNoToken);
+    const std::string_view word = encoding.word;
+    size_t begin = 0;
+    for (size_t at = 0; at < word.size();) {
+      const auto [token, size] = vocabulary_.normalized_tokens().LongestPrefix(word.substr(at));
+      if (size != 0) {
+        encoding.merger.Encode(word.substr(begin, at - begin), unknown, encoding.tokens);
+        encoding.tokens.push_back(token);
+        begin = at + size;
+      }
+      at += std::max<size_t>(size, 1);
+    }
+    encoding.merger.Encode(word.substr(begin), unknown, encoding.tokens);
   }
 
   bool WantsSpaceBefore(std::string_view text, bool is_first) const {

@@ -21,6 +21,7 @@ constexpr SplitRules kQwenSplit = {.llama3_style = true, .max_digits = 1};
 
 constexpr Family kFamilies[] = {
     {" gpt-2 phi-2 ", {}},
+    {" olmo mpt ", {.needs_nfc = true}},  // GPT-NeoX's tokenizer.
     {" smollm starcoder refact ", {.split = kSmolLmSplit}},
     {" llama-bpe llama3 llama-v3 falcon3 ", {.split = kLlama3Split, .ignore_merges = true, .adds_bos = true}},
     {" smaug-bpe dbrx ", {.split = kLlama3Split}},

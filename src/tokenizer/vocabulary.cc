@@ -25,6 +25,19 @@ absl::StatusOr<std::vector<int32_t>> ReadTypeIds(const Metadata& metadata, size_
   return ids;
 }
 
+absl::StatusOr<std::vector<uint8_t>> ReadNormalizedFlags(const Metadata& metadata, size_t count) {
+  constexpr std::string_view kKey = "tokenizer.nextword.normalized_token_ids";
+  std::vector<uint8_t> flags(count);
+  if (!metadata.Has(kKey)) return flags;
+  ASSIGN_OR_RETURN(const std::vector<int32_t> ids, metadata.Ints(kKey));
+  for (const int32_t id : ids) {
+    if (static_cast<size_t>(id) >= count)
+      return BadModel(kKey, " names token ", id, ", which does not exist.");
+    flags[id] = 1;
+  }
+  return flags;
+}
+
 // Returns nothing for a type that does not exist or does not suit the spelling.
 std::optional<TokenType> TypeOf(std::string_view spelling, int32_t id) {
   if (id < static_cast<int32_t>(TokenType::kNormal) || id > static_cast<int32_t>(TokenType::kByte)) {
@@ -35,6 +48,8 @@ std::optional<TokenType> TypeOf(std::string_view spelling, int32_t id) {
   if (type == TokenType::kUnknown) return TokenType::kControl;
   // Some converters have marked end tokens as ordinary added ones, which a message could then spell.
   if (type == TokenType::kUserDefined && IsEndOfTurnSpelling(spelling)) return TokenType::kControl;
+  // Some files of Gemma's even have its turn markers as normal tokens, which no text would be split into.
+  if (spelling == "<start_of_turn>" || spelling == "<end_of_turn>") return TokenType::kControl;
   return type;
 }
 
@@ -58,6 +73,7 @@ absl::Status Vocabulary::Read(const Metadata& metadata) {
     return BadModel("The tokenizer has ", count, " tokens. It must have from 1 to ", kMaxTokens, ".");
   }
   ASSIGN_OR_RETURN(const std::vector<int32_t> type_ids, ReadTypeIds(metadata, count));
+  ASSIGN_OR_RETURN(const std::vector<uint8_t> is_normalized, ReadNormalizedFlags(metadata, count));
 
   bytes_.Reserve(count, spellings->total_bytes());
   types_.reserve(count);
@@ -75,6 +91,11 @@ absl::Status Vocabulary::Read(const Metadata& metadata) {
       return BadModel("The tokenizer's added tokens pass the limit of ", kMaxAddedBytes, " bytes.");
     }
     Append(spelling, *type, scratch);
+    if (*type == TokenType::kUserDefined && is_normalized[i] != 0) {
+      normalized_tokens_.Add(bytes_[i], size() - 1);
+    } else if (IsAdded(*type)) {
+      added_tokens_.Add(spelling, size() - 1);
+    }
   }
   BuildIndex();
   return absl::OkStatus();
@@ -93,7 +114,6 @@ void Vocabulary::Append(std::string_view spelling, TokenType type, std::string& 
     scratch.push_back(*byte);
     byte_tokens_[static_cast<uint8_t>(*byte)] = token;
   }
-  if (IsAdded(type)) added_tokens_.Add(spelling, token);
   bytes_.Add(scratch);
   types_.push_back(type);
 }

@@ -49,6 +49,8 @@ class Vocabulary {
   TokenId ByteToken(char byte) const { return byte_tokens_[static_cast<uint8_t>(byte)]; }
 
   const AddedTokens& added_tokens() const { return added_tokens_; }
+  // Added tokens that are looked for in what the others leave, once SentencePiece has dealt with spaces.
+  const AddedTokens& normalized_tokens() const { return normalized_tokens_; }
 
  private:
   void Append(std::string_view spelling, TokenType type, std::string& scratch);
@@ -60,6 +62,7 @@ class Vocabulary {
   absl::flat_hash_map<std::string_view, TokenId> index_;
   std::array<TokenId, 256> byte_tokens_{};
   AddedTokens added_tokens_;
+  AddedTokens normalized_tokens_;
 };
 
 // Whether models use this spelling for a token that ends a turn or a text.

@@ -173,6 +173,19 @@ TEST(SpecialTokens, AChatModelEndsAtEveryEndOfTurn) {
               ElementsAre("<unk>", "<s>", "</s>", "<end_of_turn>", "<stop>"));
 }
 
+TEST(LoadTokenizer, GemmasTurnMarkersAreControlTokensWhateverTheFileSays) {
+  for (const TokenType type : {TokenType::kNormal, TokenType::kUserDefined, TokenType::kControl}) {
+    TokenizerFile file = SmallSentencePiece();
+    const TokenId start = file.Add("<start_of_turn>", type);
+    const TokenId end = file.Add("<end_of_turn>", type);
+    file.writer.Set("tokenizer.chat_template", "{{ bos_token }}"s);
+    const auto tokenizer = *file.Load();
+    EXPECT_THAT(tokenizer->Encode("<start_of_turn><end_of_turn>", true), ElementsAre(start, end));
+    EXPECT_THAT(tokenizer->Encode("<start_of_turn><end_of_turn>", false), testing::Each(testing::Lt(start)));
+    EXPECT_THAT(tokenizer->end_tokens(), ElementsAre(2, end));
+  }
+}
+
 TEST(LoadTokenizer, RefusesWhatItDoesNotKnow) {
   EXPECT_THAT(Pieces(TokenizerFile::ByteLevel("tekken"), ""),
               HasSubstr("\"tekken\" is not supported. These are: gpt-2"));

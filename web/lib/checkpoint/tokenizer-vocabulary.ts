@@ -16,6 +16,8 @@ export interface Vocabulary {
   readonly types: number[];
   /** Each is two tokens with a space between. */
   readonly merges: string[];
+  /** The added tokens that are looked for only after SentencePiece's normalizer has dealt with spaces. */
+  readonly normalizedIds: number[];
 }
 
 /**
@@ -54,7 +56,8 @@ export function readVocabulary(
   types.forEach((type, id) => {
     if (type === TOKEN_TYPE.unused) tokens[id] = `[PAD${id}]`;
   });
-  return { tokens, types, merges: readMerges(model.merges) };
+  const normalizedIds = added.filter(({ id, normalized }) => normalized && id < size).map(({ id }) => id);
+  return { tokens, types, merges: readMerges(model.merges), normalizedIds };
 }
 
 /** llama.cpp ranks SentencePiece's merges by the score of the token that they make. */
@@ -72,21 +75,33 @@ function checkId(id: unknown): number {
   throw badTokenizer(`a token whose id is not a whole number below ${MAX_TOKENS}`);
 }
 
-function readAddedTokens(list: unknown, pipeline: Pipeline): { id: number; content: string; type: number }[] {
+interface AddedToken {
+  readonly id: number;
+  readonly content: string;
+  readonly type: number;
+  readonly normalized: boolean;
+}
+
+function readAddedTokens(list: unknown, pipeline: Pipeline): AddedToken[] {
   if (!Array.isArray(list)) throw badTokenizer("malformed added_tokens");
   return list.map((token: unknown) => {
     if (!isJsonObject(token) || typeof token.content !== "string")
       throw badTokenizer("a malformed added token");
-    // The spelling of such a token would have to go through SentencePiece's handling of spaces.
-    const checksNormalized = pipeline.model === "llama" && !token.special;
-    const flags = ["single_word", "lstrip", "rstrip", ...(checksNormalized ? ["normalized"] : [])];
+    const normalized = pipeline.model === "llama" && !token.special && Boolean(token.normalized);
+    // Where a space goes before the text, such a token would take one or pass one on.
+    const flags = [
+      "single_word",
+      "lstrip",
+      "rstrip",
+      ...(normalized && pipeline.spacePrefix ? ["normalized"] : []),
+    ];
     const flag = flags.find((name) => token[name]);
     if (flag)
       throw unsupportedTokenizer(
         `the added token ${JSON.stringify(token.content.slice(0, 80))} with ${flag}`,
       );
     const type = token.special ? TOKEN_TYPE.control : TOKEN_TYPE.userDefined;
-    return { id: checkId(token.id), content: token.content, type };
+    return { id: checkId(token.id), content: token.content, type, normalized };
   });
 }
 

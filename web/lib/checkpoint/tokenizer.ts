@@ -38,6 +38,13 @@ export function tokenizerMetadata(files: TokenizerFiles, vocabRows?: number): Me
     ...pipelineEntries(pipeline, model.ignore_merges === true, vocabulary),
     ...roleEntries(files, model, vocabulary.tokens),
   ];
+  if (vocabulary.normalizedIds.length > 0) {
+    entries.push({
+      key: "tokenizer.nextword.normalized_token_ids",
+      type: "int32",
+      value: vocabulary.normalizedIds,
+    });
+  }
   if (template) entries.push({ key: "tokenizer.chat_template", type: "string", value: template });
   return entries;
 }
