@@ -6,8 +6,9 @@
 namespace nextword {
 
 enum class Activation : uint8_t {
-  kSilu,  // x * sigmoid(x). Elfwing, Uchibe and Doya, 2017.
-  kGelu,  // The tanh form. Hendrycks and Gimpel, 2016.
+  kSilu,       // x * sigmoid(x). Elfwing, Uchibe and Doya, 2017.
+  kGelu,       // The tanh form. Hendrycks and Gimpel, 2016.
+  kExactGelu,  // x times the normal distribution's share below x.
 };
 
 // `size` is a multiple of 4.

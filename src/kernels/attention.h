@@ -54,6 +54,9 @@ struct PartialAttention {
 struct KvFormat {
   size_t (*block_bytes)(int head_size);
   void (*store)(const float* key, const float* value, int head_size, int position_in_block, void* block);
+  // The first half of `attend`. Writes [query][kChunkPositions], of which only `begin` to `end` mean
+  // anything.
+  void (*score)(const AttentionChunk& chunk, float* scores);
   void (*attend)(const AttentionChunk& chunk, PartialAttention& out);
 };
 

@@ -17,26 +17,35 @@ void StoreKeyValue(const float* key, const float* value, int head_size, int posi
   std::copy_n(value, head_size, target + head_size);
 }
 
+const float* KeyAt(const AttentionChunk& chunk, int position) {
+  const auto* block = static_cast<const float*>(chunk.blocks[position / kBlockPositions]);
+  return block + (position % kBlockPositions * 2 * chunk.head_size);
+}
+
+void Score(const AttentionChunk& chunk, float* scores) {
+  const int size = chunk.head_size;
+  for (int query = 0; query < chunk.query_count; ++query, scores += kChunkPositions) {
+    for (int i = chunk.begin; i < chunk.end; ++i)
+      scores[i] = Dot(chunk.queries + (query * size), KeyAt(chunk, i), size) * chunk.scale;
+  }
+}
+
 void Attend(const AttentionChunk& chunk, PartialAttention& out) {
   const int size = chunk.head_size;
-  const auto key_at = [&](int position) {
-    const auto* block = static_cast<const float*>(chunk.blocks[position / kBlockPositions]);
-    return block + (position % kBlockPositions * 2 * size);
-  };
-  std::array<float, kChunkPositions> scores{};
+  std::array<float, size_t{kMaxQueries} * kChunkPositions> scores;
+  Score(chunk, scores.data());
   for (int query = 0; query < chunk.query_count; ++query) {
-    for (int i = chunk.begin; i < chunk.end; ++i) {
-      scores[i] = Dot(chunk.queries + (query * size), key_at(i), size) * chunk.scale;
-    }
-    out.Weigh(chunk, query, scores.data());
+    float* row = &scores[query * kChunkPositions];
+    out.Weigh(chunk, query, row);
     float* sum = out.sums.data() + (query * size);
     std::fill_n(sum, size, 0.0F);
-    for (int i = chunk.begin; i < chunk.end; ++i) AddScaled(sum, key_at(i) + size, scores[i], size);
+    for (int i = chunk.begin; i < chunk.end; ++i) AddScaled(sum, KeyAt(chunk, i) + size, row[i], size);
   }
 }
 
 }  // namespace
 
-const KvFormat kFloatKv = {.block_bytes = BlockBytes, .store = StoreKeyValue, .attend = Attend};
+const KvFormat kFloatKv = {
+    .block_bytes = BlockBytes, .store = StoreKeyValue, .score = Score, .attend = Attend};
 
 }  // namespace nextword

@@ -176,18 +176,23 @@ void Fetch(const AttentionChunk& chunk) {
   }
 }
 
-void Attend(const AttentionChunk& chunk, PartialAttention& out) {
-  Fetch(chunk);
+void Score(const AttentionChunk& chunk, float* scores) {
   const int size = chunk.head_size;
   Inputs inputs;
-  std::array<float, size_t{kMaxQueries} * kChunkPositions> scores;
-
   for (int query = 0; query < chunk.query_count; ++query) {
     const float scale = QuantizeByLength(chunk.queries + (query * size), size, inputs.rows[query].data());
     inputs.scales[query] = scale * chunk.scale;
   }
-  kScoreKeys[chunk.query_count - 1](chunk, inputs, scores.data());
+  kScoreKeys[chunk.query_count - 1](chunk, inputs, scores);
+}
 
+void Attend(const AttentionChunk& chunk, PartialAttention& out) {
+  Fetch(chunk);
+  std::array<float, size_t{kMaxQueries} * kChunkPositions> scores;
+  Score(chunk, scores.data());
+
+  const int size = chunk.head_size;
+  Inputs inputs;
   for (int query = 0; query < chunk.query_count; ++query) {
     float* row = &scores[query * kChunkPositions];
     out.Weigh(chunk, query, row);
@@ -204,6 +209,7 @@ void Attend(const AttentionChunk& chunk, PartialAttention& out) {
 
 }  // namespace
 
-const KvFormat kInt16Kv = {.block_bytes = BlockBytes, .store = StoreKeyValue, .attend = Attend};
+const KvFormat kInt16Kv = {
+    .block_bytes = BlockBytes, .store = StoreKeyValue, .score = Score, .attend = Attend};
 
 }  // namespace nextword

@@ -37,10 +37,10 @@ UnitVector AtAngle(double angle) {
 
 // Frequencies and angles are rounded to float32 where transformers rounds them. More precise angles would
 // drift from those that the model was trained with.
-Rope::Rope(RopePairs pairs, int head_size, float base, float stretch, std::span<const float> pair_stretches)
-    : pairs_(pairs), frequencies_(head_size / 2) {
+Rope::Rope(RopePairs pairs, int size, float base, float stretch, std::span<const float> pair_stretches)
+    : pairs_(pairs), frequencies_(size / 2) {
   for (size_t i = 0; i < frequencies_.size(); ++i) {
-    const float exponent = static_cast<float>(2 * i) / static_cast<float>(head_size);
+    const float exponent = static_cast<float>(2 * i) / static_cast<float>(size);
     frequencies_[i] = 1 / static_cast<float>(std::exp(exponent * std::log(double{base}))) / stretch;
     if (!pair_stretches.empty()) frequencies_[i] /= pair_stretches[i];
   }
@@ -58,7 +58,8 @@ void Rope::ComputeTurn(int position, float* turn) const {
 void Rope::Rotate(const float* turn, float* head) const {
   const size_t half = frequencies_.size();
   const bool adjacent = pairs_ == RopePairs::kAdjacent;
-  for (size_t i = 0; i < half; i += 4) {
+  size_t i = 0;
+  for (; i + 4 <= half; i += 4) {
     float* first = adjacent ? head + (2 * i) : head + i;
     float* second = adjacent ? first + 4 : first + half;
     const F32x4 a = Load(first);
@@ -73,6 +74,14 @@ void Rope::Rotate(const float* turn, float* head) const {
 
     Store(first, adjacent ? __builtin_shufflevector(new_x, new_y, 0, 4, 1, 5) : new_x);
     Store(second, adjacent ? __builtin_shufflevector(new_x, new_y, 2, 6, 3, 7) : new_y);
+  }
+#pragma clang loop vectorize(disable) unroll(disable)
+  for (; i < half; ++i) {
+    float* first = adjacent ? head + (2 * i) : head + i;
+    float* second = adjacent ? first + 1 : first + half;
+    const float x = *first;
+    *first = (x * turn[i]) - (*second * turn[half + i]);
+    *second = (*second * turn[i]) + (x * turn[half + i]);
   }
 }
 

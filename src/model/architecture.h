@@ -15,15 +15,17 @@ struct Architecture {
   std::string_view name;
   std::optional<RopePairs> rope = RopePairs::kHalves;  // Without it, positions have learned embeddings.
   Activation activation = Activation::kSilu;
-  bool gated = true;              // The activation multiplies a second projection.
-  bool layer_norm = false;        // In place of RMS norm.
-  bool needs_biases = false;      // Every norm and projection has one. Otherwise projections may.
-  bool fused_qkv = false;         // One matrix makes queries, keys and values.
-  bool head_norms = false;        // Each query and key is normalized.
-  bool post_norms = false;        // So is what attention and the feed-forward network add to the stream.
-  bool scaled_embedding = false;  // By the square root of the width.
-  int window_period = 0;          // Of every so many layers, all but the last see only a sliding window.
-  int narrow_scale_layers = 0;  // The model of this depth scales scores as if heads were width / heads long.
+  bool gated = true;               // The activation multiplies a second projection.
+  bool layer_norm = false;         // In place of RMS norm.
+  bool needs_biases = false;       // Every norm and projection has one. Otherwise projections may.
+  bool fused_qkv = false;          // One matrix makes queries, keys and values.
+  bool head_norms = false;         // Each query and key is normalized.
+  bool post_norms = false;         // So is what attention and the feed-forward network add to the stream.
+  bool scaled_embedding = false;   // By the square root of the width.
+  bool multipliers = false;        // The file scales the embedding, each branch and the logits.
+  bool partial_rope = false;       // RoPE may turn only the start of each head.
+  bool parallel_residual = false;  // Attention and the feed-forward network may read the same stream.
+  int window_period = 0;           // Of every so many layers, all but the last see only a sliding window.
 };
 
 inline constexpr std::array kArchitectures = {
@@ -44,8 +46,16 @@ inline constexpr std::array kArchitectures = {
                  .head_norms = true,
                  .post_norms = true,
                  .scaled_embedding = true,
-                 .window_period = 6,
-                 .narrow_scale_layers = 62},
+                 .window_period = 6},
+    Architecture{.name = "gptneox",
+                 .activation = Activation::kExactGelu,
+                 .gated = false,
+                 .layer_norm = true,
+                 .needs_biases = true,
+                 .fused_qkv = true,
+                 .partial_rope = true,
+                 .parallel_residual = true},
+    Architecture{.name = "granite", .rope = RopePairs::kAdjacent, .multipliers = true},
 };
 
 }  // namespace nextword

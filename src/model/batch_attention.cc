@@ -1,6 +1,8 @@
 #include "model/batch_attention.h"
 
 #include <algorithm>
+#include <array>
+#include <vector>
 
 namespace nextword {
 namespace {
@@ -10,6 +12,16 @@ constexpr int DivideUp(int a, int b) { return (a + b - 1) / b; }
 // A KV head's queries go in even groups of at most kMaxQueries.
 int GroupsPerKvHead(const ModelConfig& config) {
   return DivideUp(config.heads / config.kv_heads, kMaxQueries);
+}
+
+void Softmax(std::span<float> scores) {
+  const float peak = std::ranges::max(scores);
+  double total = 0;
+  for (float& score : scores) {
+    score = Exp(Splat(score - peak))[0];
+    total += score;
+  }
+  for (float& score : scores) score = static_cast<float>(score / total);
 }
 
 // One group of one row's queries. Tasks that read the same keys have neighbouring numbers.
@@ -31,10 +43,16 @@ class Task {
 
   int chunk_count() const { return DivideUp(end_, kChunkPositions) - (begin_ / kChunkPositions); }
 
-  void AttendToChunk(int index, PartialAttention& out) const {
+  // The first position of a chunk's first block.
+  int StartOf(int index) const {
+    return std::max(((begin_ / kChunkPositions) + index) * kChunkPositions,
+                    begin_ / kBlockPositions * kBlockPositions);
+  }
+
+  AttentionChunk Chunk(int index) const {
     const ModelConfig& config = batch_.config;
-    const int chunk_start = ((begin_ / kChunkPositions) + index) * kChunkPositions;
-    const int start = std::max(chunk_start, begin_ / kBlockPositions * kBlockPositions);
+    const int start = StartOf(index);
+    const int chunk_start = start / kChunkPositions * kChunkPositions;
     AttentionChunk chunk = {
         .queries = batch_.qkv + (row_ * config.qkv_width()) + (first_query_ * config.head_size),
         .query_count = query_count_,
@@ -48,8 +66,27 @@ class Task {
     for (int i = 0; i < chunk.block_count(); ++i) {
       chunk.blocks[i] = batch_.cache.Block(sequence, start + (i * kBlockPositions), batch_.layer, kv_head_);
     }
+    return chunk;
+  }
+
+  void AttendToChunk(int index, PartialAttention& out) const {
     out.peak = out.total = F32x4{};
-    batch_.cache.format().attend(chunk, out);
+    batch_.cache.format().attend(Chunk(index), out);
+  }
+
+  void Show(LayerObserver& observer) const {
+    std::vector<float> weights(end_);
+    std::array<float, size_t{kMaxQueries} * kChunkPositions> scores;
+    for (int query = 0; query < query_count_; ++query) {
+      for (int index = 0; index < chunk_count(); ++index) {
+        const AttentionChunk chunk = Chunk(index);
+        batch_.cache.format().score(chunk, scores.data());
+        const float* row = &scores[query * kChunkPositions];
+        std::copy(row + chunk.begin, row + chunk.end, &weights[StartOf(index) + chunk.begin]);
+      }
+      Softmax(std::span(weights).subspan(begin_));
+      observer.OnAttention(batch_.layer, first_query_ + query, weights);
+    }
   }
 
   void Fold(PartialAttention& so_far, const PartialAttention& next) const {
@@ -107,6 +144,11 @@ void ShareChunks(const BatchAttention& batch, int tasks, int chunks, ThreadPool&
 }
 
 }  // namespace
+
+void BatchAttention::Show(LayerObserver& observer) const {
+  for (int number = 0; number < config.kv_heads * GroupsPerKvHead(config); ++number)
+    Task(*this, number).Show(observer);
+}
 
 void BatchAttention::Run(ThreadPool& pool, std::span<PartialAttention> scratch) const {
   const int row_count = static_cast<int>(rows.size());

@@ -8,6 +8,7 @@
 #include "kernels/attention.h"
 #include "model/config.h"
 #include "model/kv_cache.h"
+#include "model/layer_observer.h"
 #include "model/sequence.h"
 
 namespace nextword {
@@ -30,6 +31,10 @@ struct BatchAttention {
 
   // With few rows, their chunks are shared out too, as far as `scratch` has room for their results.
   void Run(ThreadPool& pool, std::span<PartialAttention> scratch) const;
+
+  // Shows the weights that `Run` gives each position, for a batch of one row. `Run` itself never holds them
+  // all.
+  void Show(LayerObserver& observer) const;
 };
 
 }  // namespace nextword

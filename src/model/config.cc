@@ -1,7 +1,9 @@
 #include "model/config.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -38,10 +40,16 @@ class Settings {
   void Fail(absl::Status error) { status_.Update(std::move(error)); }
 
   int Int(std::string_view name, int min, int max, std::optional<int64_t> fallback = {}) {
-    const int64_t value = Take(metadata_.Int(Key(name), fallback), int64_t{min});
-    if (value >= min && value <= max) return static_cast<int>(value);
-    Fail(BadModel(Key(name), " is ", value, ", but must be from ", min, " to ", max, "."));
-    return min;
+    return Within(name, Take(metadata_.Int(Key(name), fallback), int64_t{min}), min, max);
+  }
+
+  // One number, or a list that repeats it for each layer.
+  int IntOfAllLayers(std::string_view name, int min, int max, int fallback) {
+    if (!IsArray(name)) return Int(name, min, max, fallback);
+    const std::vector<int32_t> values = Ints(name);
+    if (std::ranges::adjacent_find(values, std::not_equal_to()) != values.end())
+      Fail(Unsupported(Key(name), " differs between layers, which is not supported."));
+    return Within(name, values.empty() ? 0 : values[0], min, max);
   }
 
   float Float(std::string_view name, std::optional<float> fallback = {}) {
@@ -69,6 +77,12 @@ class Settings {
 
  private:
   std::string Key(std::string_view name) const { return absl::StrCat(architecture_, ".", name); }
+
+  int Within(std::string_view name, int64_t value, int min, int max) {
+    if (value >= min && value <= max) return static_cast<int>(value);
+    Fail(BadModel(Key(name), " is ", value, ", but must be from ", min, " to ", max, "."));
+    return min;
+  }
 
   template <typename T>
   T Take(absl::StatusOr<T> result, T harmless) {
@@ -108,12 +122,11 @@ void ReadSizes(Settings& settings, ModelConfig& config) {
 
 void ReadHeads(Settings& settings, ModelConfig& config) {
   config.heads = settings.Int("attention.head_count", 1, kMaxHeads);
-  config.kv_heads = settings.Int("attention.head_count_kv", 1, kMaxHeads, config.heads);
+  config.kv_heads = settings.IntOfAllLayers("attention.head_count_kv", 1, kMaxHeads, config.heads);
   if (config.heads % config.kv_heads != 0) {
     settings.Fail(BadModel(config.heads, " query heads cannot share ", config.kv_heads, " KV heads evenly."));
   }
-  const int share_of_width = config.width / config.heads;
-  config.head_size = settings.Int("attention.key_length", 1, kMaxWidth, share_of_width);
+  config.head_size = settings.Int("attention.key_length", 1, kMaxWidth, config.width / config.heads);
   if (config.head_size % kHeadSizeMultiple != 0 || config.head_size > kMaxHeadSize) {
     settings.Fail(Unsupported("The head size is ", config.head_size, ". Only multiples of ",
                               kHeadSizeMultiple, " up to ", kMaxHeadSize, " are supported."));
@@ -121,15 +134,18 @@ void ReadHeads(Settings& settings, ModelConfig& config) {
   if (settings.Int("attention.value_length", 1, kMaxWidth, config.head_size) != config.head_size) {
     settings.Fail(Unsupported("Keys and values of different lengths are not supported."));
   }
-  const bool narrow = config.layers == config.architecture.narrow_scale_layers && share_of_width > 0;
-  const auto length = static_cast<float>(narrow ? share_of_width : config.head_size);
+  const auto length = static_cast<float>(config.head_size);
   config.attention_scale = settings.Positive("attention.scale", 1 / std::sqrt(length));
 }
 
 void ReadRope(Settings& settings, ModelConfig& config) {
   config.rope_base = settings.Positive("rope.freq_base", kDefaultRopeBase);
-  if (settings.Int("rope.dimension_count", 0, kMaxWidth, config.head_size) != config.head_size) {
-    settings.Fail(Unsupported("RoPE on only a part of each head is not supported."));
+  config.rope_size = settings.Int("rope.dimension_count", 0, kMaxWidth, config.head_size);
+  if (config.rope_size != config.head_size && !config.architecture.partial_rope) {
+    settings.Fail(Unsupported("RoPE on only a part of each head is not supported for this architecture."));
+  } else if (config.rope_size % 2 != 0 || config.rope_size > config.head_size) {
+    settings.Fail(BadModel("RoPE cannot turn ", config.rope_size, " of a head's ", config.head_size,
+                           " dimensions in pairs."));
   }
   const std::string_view scaling = settings.String("rope.scaling.type", "linear");
   if (scaling == "linear") {
@@ -138,6 +154,15 @@ void ReadRope(Settings& settings, ModelConfig& config) {
     settings.Fail(Unsupported("The RoPE scaling \"", scaling.substr(0, 64),
                               "\" is not supported. These are: none, linear, and Llama 3's rope_freqs."));
   }
+}
+
+void ReadMultipliers(Settings& settings, ModelConfig& config) {
+  config.embedding_scale = settings.Positive("embedding_scale", 1);
+  config.residual_scale = settings.Positive("residual_scale", 1);
+  config.logit_divisor = settings.Positive("logit_scale", 1);
+  // In Granite's files, this key turns RoPE off.
+  if (!settings.Bool("rope.scaling.finetuned", true))
+    settings.Fail(Unsupported("Attention without positions is not supported."));
 }
 
 void ReadWindows(Settings& settings, ModelConfig& config) {
@@ -168,6 +193,11 @@ absl::StatusOr<ModelConfig> ReadConfig(const Metadata& metadata) {
   ReadHeads(settings, config);
   if (config.architecture.rope) ReadRope(settings, config);
   if (config.architecture.window_period > 0) ReadWindows(settings, config);
+  if (config.architecture.multipliers) ReadMultipliers(settings, config);
+  if (config.architecture.scaled_embedding)
+    config.embedding_scale = std::sqrt(static_cast<float>(config.width));
+  if (config.architecture.parallel_residual)
+    config.parallel_residual = settings.Bool("use_parallel_residual", true);
   RETURN_IF_ERROR(settings.status());
   return config;
 }

@@ -27,8 +27,14 @@ struct ModelConfig {
   int trained_context = 0;
   float norm_epsilon = 0;
   float attention_scale = 0;
+  int rope_size = 0;  // RoPE turns this many dimensions at the start of each head.
   float rope_base = 0;
   float rope_stretch = 1;
+  bool parallel_residual = false;  // The feed-forward network does not see what its layer's attention adds.
+
+  float embedding_scale = 1;
+  float residual_scale = 1;  // of what attention and the feed-forward network add to the stream
+  float logit_divisor = 1;
 
   // Layers with a sliding window see this many positions, and have a RoPE base of their own, unstretched.
   std::bitset<kMaxLayers> windowed;

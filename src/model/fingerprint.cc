@@ -57,6 +57,13 @@ std::string Fingerprint::Finish(const ModelConfig& config, Precision precision) 
     hash = Mix(hash, std::bit_cast<uint32_t>(number));
   }
   for (int layer = 0; layer < config.layers; ++layer) hash = Mix(hash, config.windowed[layer] ? 1 : 0);
+  // A setting counts only for architectures that have it, so a new one changes no other's fingerprints.
+  if (config.architecture.partial_rope) hash = Mix(hash, config.rope_size);
+  if (config.architecture.parallel_residual) hash = Mix(hash, config.parallel_residual ? 1 : 0);
+  if (config.architecture.multipliers) {
+    for (const float number : {config.embedding_scale, config.residual_scale, config.logit_divisor})
+      hash = Mix(hash, std::bit_cast<uint32_t>(number));
+  }
   return absl::StrCat(absl::Hex(hash, absl::kZeroPad16));
 }
 

@@ -32,7 +32,7 @@ TensorTable::TensorTable(const ModelConfig& config, int token_count, Weights& we
   AddMatrix("output", config.width, kRowPerToken, weights.output).required = false;
   AddNorm("output_norm", config.width, weights.output_norm);
   if (architecture_.rope) {
-    AddVector("rope_freqs", ".weight", config.head_size / 2, weights.rope_stretches).required = false;
+    AddVector("rope_freqs", ".weight", config.rope_size / 2, weights.rope_stretches).required = false;
   } else {
     AddMatrix("position_embd", config.width, config.trained_context, weights.position_embedding);
   }

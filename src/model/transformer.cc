@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <span>
 #include <utility>
 #include <vector>
@@ -16,6 +15,7 @@
 #include "kernels/vector_ops.h"
 #include "model/batch_attention.h"
 #include "model/kv_cache.h"
+#include "model/layer_observer.h"
 
 namespace nextword {
 namespace {
@@ -57,10 +57,10 @@ class Transformer final : public LanguageModel {
         matmul_(std::move(matmul)),
         pool_(pool) {
     if (const auto pairs = config.architecture.rope) {
-      ropes_.emplace_back(*pairs, config.head_size, config.rope_base, config.rope_stretch,
+      ropes_.emplace_back(*pairs, config.rope_size, config.rope_base, config.rope_stretch,
                           weights_.rope_stretches);
       if (config.window > 0)
-        ropes_.emplace_back(*pairs, config.head_size, config.window_rope_base, 1, std::span<float>());
+        ropes_.emplace_back(*pairs, config.rope_size, config.window_rope_base, 1, std::span<float>());
     }
   }
 
@@ -76,6 +76,7 @@ class Transformer final : public LanguageModel {
     }};
     for (const auto& [buffer, width] : widths) RETURN_IF_ERROR(buffer->Allocate(kMaxBatchTokens, width));
     ASSIGN_OR_RETURN(partials_, AlignedBuffer<PartialAttention>::Create(kMaxSharedChunks));
+    RETURN_IF_ERROR(lenses_.Allocate(logit_rows(), config_.width));
     return logits_.Allocate(logit_rows(), vocab_size());
   }
 
@@ -88,12 +89,28 @@ class Transformer final : public LanguageModel {
 
   void Forward(std::span<const BatchEntry> batch) override {
     ListRows(batch);
-    ForEachRow([&](int row) { Embed(row); });
-    for (int layer = 0; layer < config_.layers && row_count_ > 0; ++layer) RunLayer(layer);
+    RunLayers(nullptr);
     WriteLogits();
   }
 
+  // The pass stores the position's keys and values again. They are the same bits, so pages may stay shared.
+  bool Observe(const Sequence& sequence, int position, LayerObserver& observer) override {
+    rows_[0] = {.sequence = &sequence, .position = position, .logits = logits_[0]};
+    row_count_ = 1;
+    RunLayers(&observer);
+    return true;
+  }
+
  private:
+  // With an observer, there is one row.
+  void RunLayers(LayerObserver* observer) {
+    ForEachRow([&](int row) { Embed(row); });
+    for (int layer = 0; layer < config_.layers && row_count_ > 0; ++layer) {
+      RunLayer(layer, observer);
+      if (observer != nullptr) ShowLens(layer, *observer);
+    }
+  }
+
   void ListRows(std::span<const BatchEntry> batch) {
     row_count_ = 0;
     for (const auto& [sequence, tokens, logits] : batch) {
@@ -109,9 +126,7 @@ class Transformer final : public LanguageModel {
   void Embed(int row) {
     const int position = rows_[row].position;
     weights_.token_embedding.ReadRow(rows_[row].sequence->tokens[position], stream_[row]);
-    if (config_.architecture.scaled_embedding) {
-      Scale(stream_[row], std::sqrt(static_cast<float>(config_.width)), config_.width);
-    }
+    Scale(stream_[row], config_.embedding_scale, config_.width);
     if (ropes_.empty()) {
       weights_.position_embedding.ReadRow(position, branch_[row]);
       Add(stream_[row], branch_[row], config_.width);
@@ -120,7 +135,7 @@ class Transformer final : public LanguageModel {
       ropes_[i].ComputeTurn(position, turns_[row] + (i * config_.head_size));
   }
 
-  void RunLayer(int index) {
+  void RunLayer(int index, LayerObserver* observer) {
     const LayerWeights& layer = weights_.layers[index];
 
     NormalizeStream(layer.attention_norm);
@@ -140,9 +155,19 @@ class Transformer final : public LanguageModel {
                                       .qkv = qkv_[0],
                                       .out = attended_[0]};
     attention.Run(pool_, partials_.span());
+    if (observer != nullptr) attention.Show(*observer);
+
+    if (config_.parallel_residual) ComputeHidden(layer);
     Project(attended_, {{layer.attention_out, branch_}});
     AddToStream(layer.attention_post_norm);
 
+    if (!config_.parallel_residual) ComputeHidden(layer);
+    Project(hidden_, {{layer.down, branch_}});
+    AddToStream(layer.feed_forward_post_norm);
+  }
+
+  // The first half of the feed-forward network.
+  void ComputeHidden(const LayerWeights& layer) {
     NormalizeStream(layer.feed_forward_norm);
     const bool gated = config_.architecture.gated;
     Project(branch_, {{layer.gate, hidden_}, {layer.up, gated ? gated_ : hidden_}});
@@ -150,8 +175,6 @@ class Transformer final : public LanguageModel {
       Activate(config_.architecture.activation, hidden_[row], config_.hidden_width);
       if (gated) MultiplyBy(hidden_[row], gated_[row], config_.hidden_width);
     });
-    Project(hidden_, {{layer.down, branch_}});
-    AddToStream(layer.feed_forward_post_norm);
   }
 
   // Normalizes and rotates a row's queries and keys, and puts its keys and values in the cache.
@@ -187,8 +210,14 @@ class Transformer final : public LanguageModel {
     row_count_ = kept;
   }
 
+  // Dividing the head's input is cheaper than dividing its logits.
+  void PrepareForHead(const float* stream, float* out) const {
+    Normalize(weights_.output_norm, stream, out);
+    Scale(out, 1 / config_.logit_divisor, config_.width);
+  }
+
   void WriteLogits() {
-    NormalizeStream(weights_.output_norm);
+    ForEachRow([&](int row) { PrepareForHead(stream_[row], branch_[row]); });
     for (int first = 0; first < row_count_; first += logit_rows()) {
       // Several rows share one pass over the head, but must then be copied to their places.
       const int count = std::min(logit_rows(), row_count_ - first);
@@ -198,6 +227,16 @@ class Transformer final : public LanguageModel {
       if (count == 1) continue;
       for (int i = 0; i < count; ++i) std::copy_n(logits_[i], vocab_size(), rows_[first + i].logits);
     }
+  }
+
+  // Layers wait for each other, so that several share one pass over the head.
+  void ShowLens(int layer, LayerObserver& observer) {
+    const int last = layer % logit_rows();
+    PrepareForHead(stream_[0], lenses_[last]);
+    if (last + 1 < logit_rows() && layer + 1 < config_.layers) return;
+    matmul_.Multiply({{.matrix = &weights_.head(), .out = logits_[0], .out_stride = vocab_size()}},
+                     lenses_[0], last + 1);
+    for (int i = 0; i <= last; ++i) observer.OnLens(layer - last + i, {logits_[i], logits_[i + 1]});
   }
 
   struct Target {
@@ -238,7 +277,7 @@ class Transformer final : public LanguageModel {
   void AddToStream(const Norm& post_norm) {
     ForEachRow([&](int row) {
       if (config_.architecture.post_norms) Normalize(post_norm, branch_[row], branch_[row]);
-      Add(stream_[row], branch_[row], config_.width);
+      AddScaled(stream_[row], branch_[row], config_.residual_scale, config_.width);
     });
   }
 
@@ -272,6 +311,7 @@ class Transformer final : public LanguageModel {
   RowBuffer attended_;  // Each query's mix of values.
   RowBuffer hidden_;    // The feed-forward network's activations.
   RowBuffer gated_;     // What they multiply.
+  RowBuffer lenses_;    // For an observer: layers' outputs on their way to the head.
   RowBuffer logits_;
   AlignedBuffer<PartialAttention> partials_;
 };

@@ -1,6 +1,6 @@
-"""Usage: quantization.py CHECKPOINT TEXT. Prints the table of quantization types in docs/models.md.
+"""Usage: quantization.py CHECKPOINT TEXT [TYPE...]. Prints the tables of quantization types in docs/models.md.
 
-Needs a build, transformers, and llama-quantize on the PATH. Each file runs on Nextword's fast path, and is
+Needs a build, transformers and, unless types are named, llama-quantize on the PATH. Each file runs on Nextword's fast path, and is
 compared with the checkpoint in transformers, in float32.
 """
 
@@ -51,7 +51,7 @@ def run_nextword(file: Path, ids: Tensor, vocabulary: int) -> Iterator[Tensor]:
 
 
 @torch.no_grad()
-def main(checkpoint: Path, text: Path, scratch: Path) -> None:
+def main(checkpoint: Path, text: Path, kinds: list[str], scratch: Path) -> None:
     tokens = AutoTokenizer.from_pretrained(checkpoint)(text.read_text()).input_ids
     ids = torch.tensor(tokens[: PASSAGES * (LENGTH + 1)]).view(PASSAGES, LENGTH + 1)
     model = AutoModelForCausalLM.from_pretrained(checkpoint, dtype=torch.float32)
@@ -74,14 +74,15 @@ def main(checkpoint: Path, text: Path, scratch: Path) -> None:
     subprocess.run(
         ["node", CLI, "convert", checkpoint, "--type", "f32", "-o", whole], check=True
     )
-    for kind in ("q8_0", "q5_0", "q4_0"):
-        for maker, command in (
+    for kind in kinds or ("q8_0", "q5_0", "q4_0"):
+        makers = (
             (
                 "Nextword",
                 ["node", CLI, "convert", checkpoint, "--type", kind, "-o", file],
             ),
             ("llama-quantize", ["llama-quantize", whole, file, kind]),
-        ):
+        )
+        for maker, command in makers[:1] if kinds else makers:
             file.unlink(missing_ok=True)
             subprocess.run(command, check=True, capture_output=True)
             logits = run_nextword(file, ids, model.config.vocab_size)
@@ -93,4 +94,4 @@ def main(checkpoint: Path, text: Path, scratch: Path) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        main(Path(sys.argv[1]), Path(sys.argv[2]), Path(folder))
+        main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:], Path(folder))

@@ -53,6 +53,30 @@ function qwenAsLlama(checkpoint: Checkpoint): Checkpoint {
   })(checkpoint.configure({ model_type: "llama", attention_bias: true }));
 }
 
+/** Granite 3 keeps the two halves of `input_linear` apart, under Llama's names. */
+function asGranite3(checkpoint: Checkpoint): Checkpoint {
+  rename(checkpoint, "shared_mlp.output_linear", "mlp.down_proj").editTensors((tensors) => {
+    for (const [name, { dtype, shape, data }] of Object.entries(tensors)) {
+      if (!name.includes("input_linear")) continue;
+      delete tensors[name];
+      ["gate", "up"].forEach((part, half) => {
+        tensors[name.replace("shared_mlp.input_linear", `mlp.${part}_proj`)] = {
+          dtype,
+          shape: [shape[0] / 2, shape[1]],
+          data: data.subarray((half * data.length) / 2, ((half + 1) * data.length) / 2),
+        };
+      });
+    }
+  });
+  return checkpoint.configure({ model_type: "granite", intermediate_size: 160, layer_types: null });
+}
+
+const NEOX_BUFFERS = {
+  "gpt_neox.layers.0.attention.bias": zeros("U8", 1, [1, 1, 255, 255]),
+  "gpt_neox.layers.0.attention.masked_bias": zeros("F16", 2, []),
+  "gpt_neox.layers.0.attention.rotary_emb.inv_freq": zeros("F16", 2, [6]),
+};
+
 const MASKS = {
   "transformer.h.0.attn.bias": zeros("BOOL", 1, [1, 1, 127, 127]),
   "transformer.h.0.attn.masked_bias": zeros("F32", 4, []),
@@ -71,6 +95,8 @@ test.each<[string, string, Change]>([
   ["gpt2", "without a prefix", (c) => rename(c, "transformer.", "")],
   ["gpt2", "with attention masks", withTensors(MASKS)],
   ["qwen2", "as a llama with biases", qwenAsLlama],
+  ["gptneox", "with masks and frequencies", withTensors(NEOX_BUFFERS)],
+  ["granite", "as Granite 3", asGranite3],
 ])("%s %s is the same model", async (name, _, change) => {
   const { prompt, lastLogits } = expectedOf(name);
   const logits = await logitsOf(change(new Checkpoint(name)).picked(), prompt);
@@ -138,6 +164,17 @@ describe("a config is refused before any weights are read", () => {
     ["gemma3", { use_bidirectional_attention: true }, "unsupported", /use_bidirectional_attention/],
     ["gpt2", { activation_function: "gelu" }, "unsupported", /activation_function/],
     ["gpt2", { scale_attn_by_inverse_layer_idx: true }, "unsupported", /scale_attn_by_inverse_layer_idx/],
+    ["gptneox", { hidden_act: "gelu_fast" }, "unsupported", /hidden_act = "gelu_fast"/],
+    ["gptneox", { attention_bias: false }, "unsupported", /attention_bias/],
+    ["gptneox", { rotary_pct: 0.3 }, "bad-model", /rotary_pct = 0.3.*even number/],
+    ["gptneox", { rotary_pct: 2 }, "bad-model", /rotary_pct = 2/],
+    ["granite", { layer_types: ["mamba", "attention"] }, "unsupported", /layer_types.*Mamba/],
+    ["granite", { layer_types: null }, "unsupported", /no layer_types.*Mamba/],
+    ["granite", { num_local_experts: 64 }, "unsupported", /num_local_experts = 64.*mixtures of experts/],
+    ["granite", { num_local_experts: null }, "unsupported", /mixtures of experts/],
+    ["granite", { position_embedding_type: "nope" }, "unsupported", /position_embedding_type = "nope"/],
+    ["granite", { model_type: "granitemoe" }, "unsupported", /"granitemoe"/],
+    ["granite", { logits_scaling: 0 }, "bad-model", /logits_scaling.*positive/],
     ["llama", { model_type: null }, "bad-model", /no model_type/],
     ["llama", { hidden_size: "64" }, "bad-model", /hidden_size = "64".*whole number/],
     ["llama", { num_hidden_layers: 1e9 }, "bad-model", /num_hidden_layers.*1 to 256/],
@@ -179,11 +216,6 @@ test.each<[string, Change, RegExp]>([
     "a NaN",
     (c) => c.editTensors((t) => t[EMBEDDING].data.writeFloatLE(Number.NaN, 400)),
     /embed_tokens.*NaN/,
-  ],
-  [
-    "a tied head of its own",
-    (c) => withHeadCopy(c).editTensors((t) => t["lm_head.weight"].data.writeFloatLE(1, 400)),
-    /tie_word_embeddings/,
   ],
 ])("a checkpoint with %s is a bad model", async (_, change, message) => {
   await expect(load(change(new Checkpoint("llama")).picked(), { threads: 1 })).rejects.toMatchObject({
@@ -231,6 +263,16 @@ describe("the stream", () => {
     const half = headSize / 2;
     const paired = rows.flatMap((row, i) => (i % headSize < half ? [row, rows[i + half]] : []));
     expect((await wholeFile(await convert(checkpoint.folder()))).includes(Buffer.concat(paired))).toBe(true);
+  });
+
+  test("offers a corrected file if a tied head proves to differ, be it in one number", async () => {
+    const checkpoint = withHeadCopy(new Checkpoint("llama")).editTensors((tensors) =>
+      tensors["lm_head.weight"].data.writeFloatLE(1, 400),
+    );
+    const error = await wholeFile(await convert(checkpoint.folder())).catch((thrown) => thrown);
+    const corrected = await wholeFile(error.corrected);
+    const untied = await convert(checkpoint.configure({ tie_word_embeddings: false }).folder());
+    expect(corrected.equals(await wholeFile(untied))).toBe(true);
   });
 
   test("fails if weights of unknown length end early", async () => {

@@ -97,6 +97,8 @@ interface RealCase {
   promptIds: number[];
   ids: number[];
   logits: number[];
+  /** How far transformers' own logits move when it computes in float64. */
+  rounding?: number;
 }
 
 const realCases = readFixture<{ cases: RealCase[] }>("real-models.json").cases;
@@ -104,11 +106,13 @@ const realCases = readFixture<{ cases: RealCase[] }>("real-models.json").cases;
 test.for([...new Set(realCases.map(({ model }) => model))])("the real %s", async (name, { skip }) => {
   const folder = (await realCheckpoint(name)) ?? skip();
   await withModel(folder, async (model) => {
-    for (const { prompt, promptIds, ids, logits } of realCases.filter((each) => each.model === name)) {
+    for (const { prompt, promptIds, ids, logits, rounding = 0 } of realCases.filter(
+      (each) => each.model === name,
+    )) {
       expect(idsOf(await model.tokenize(prompt))).toEqual(promptIds);
       const all = await logitsAfter(model, prompt);
       const sampled = ids.map((id) => all[id]);
-      expect(largestGap(sampled, logits), prompt).toBeLessThan(TOLERANCE);
+      expect(largestGap(sampled, logits), prompt).toBeLessThan(Math.max(TOLERANCE, 3 * rounding));
     }
   });
 });

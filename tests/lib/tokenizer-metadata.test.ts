@@ -22,6 +22,7 @@ test.for([
   ["gpt2", "gpt2", "gpt-2", false],
   ["qwen3", "gpt2", "qwen2", false],
   ["gemma3", "llama", "default", true],
+  ["granite", "gpt2", "smaug-bpe", false],
 ] as const)("%s gets llama.cpp's names", ([name, ...expected]) => {
   const keys = ["ggml.model", "ggml.pre", "ggml.add_bos_token"];
   expect(keys.map((key) => read(edited(name, {}), key))).toEqual(expected);
@@ -55,6 +56,13 @@ test("a Metaspace pre-tokenizer keeps its scheme", () => {
   const metaspace = { type: "Metaspace", replacement: "▁", prepend_scheme: "first", split: false };
   const files = edited("gemma3", { normalizer: null, pre_tokenizer: metaspace });
   expect([read(files, "ggml.add_space_prefix"), read(files, "nextword.metaspace")]).toEqual([true, "first"]);
+});
+
+test("a normalized added token is refused where a space goes before the text", () => {
+  const metaspace = { type: "Metaspace", replacement: "▁", prepend_scheme: "first", split: false };
+  const added = [{ id: 461, content: "[TERM]", normalized: true }];
+  const files = edited("gemma3", { normalizer: null, pre_tokenizer: metaspace, added_tokens: added });
+  expect(() => tokenizerMetadata(files)).toThrow('"[TERM]" with normalized');
 });
 
 describe("a refusal names its cause", () => {

@@ -30,11 +30,11 @@ const real = readJson<{ tokenizers: Record<string, RealTokenizer> }>(
 const more = readJson<{
   texts: string[];
   tiny: Reference[];
-  smollm2: Reference;
+  catalog: Reference[];
+  newTokens: Reference & { added: object[]; texts: string[] };
   scoredTexts: string[];
   scored: Reference[];
 }>(FIXTURES, "more-tokenizer-cases.json");
-const smollm2 = await realCheckpoint("SmolLM2-135M-Instruct");
 
 async function open(source: ModelSource): Promise<Tokenizer> {
   const tokenizer = await loadTokenizer(source, { cache: false });
@@ -90,8 +90,24 @@ describe("token ids equal Hugging Face's", () => {
     await expectIds(join(tinyModel("llama"), "model-f32.gguf"), more.texts, reference);
   });
 
-  test.skipIf(!smollm2)("with SmolLM2", async () => {
-    await expectIds(smollm2 as string, more.texts, more.smollm2);
+  test.for(more.catalog)("with $name", async (reference, { skip }) => {
+    await expectIds((await realCheckpoint(reference.name)) ?? skip(), more.texts, reference);
+  });
+
+  test("with Gemma's after add_tokens()", async () => {
+    const { name, added, texts } = more.newTokens;
+    const tokenizer = readJson<{ added_tokens: object[] }>(packagedTokenizer(name), "tokenizer.json");
+    tokenizer.added_tokens.push(...added);
+    await expectIds([new File([JSON.stringify(tokenizer)], "tokenizer.json")], texts, more.newTokens);
+  });
+
+  test("with Pythia's under the name that llama.cpp gives it", async () => {
+    const converted = tokenizerMetadata(tokenizerFiles(tinyModel("gptneox")));
+    const file = tokenizerOnlyFile([
+      ...converted.filter(({ key }) => !/\.pre$|nextword/.test(key)),
+      { key: "tokenizer.ggml.pre", type: "string", value: "olmo" },
+    ]);
+    await expectIds(file, more.texts, more.tiny.find(({ name }) => name === "gptneox") as Reference);
   });
 });
 

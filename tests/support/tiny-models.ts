@@ -3,7 +3,16 @@ import { join } from "node:path";
 import type { BeamOptions } from "nextword";
 import { FIXTURES } from "./paths.ts";
 
-export const TINY_MODELS = ["llama", "llama3", "gpt2", "qwen2", "qwen3", "gemma3"] as const;
+export const TINY_MODELS = [
+  "llama",
+  "llama3",
+  "gpt2",
+  "qwen2",
+  "qwen3",
+  "gemma3",
+  "gptneox",
+  "granite",
+] as const;
 
 export interface Expected {
   prompt: string;

@@ -9,7 +9,7 @@ import { FETCH_FLAGS, hubOptions, QUANTIZATIONS, SOURCE_HELP, sourceOf } from ".
 import { StagedGguf, streamOptions } from "./staged-gguf.ts";
 import { megabytes } from "./terminal.ts";
 
-const TYPES = [...QUANTIZATIONS, "f16", "f32"] as const;
+const TYPES = [...QUANTIZATIONS, "f16", "f32", "starter"] as const;
 
 export const convert: Command = {
   usage: "SOURCE -o FILE [options]",

@@ -56,6 +56,8 @@ TEST(ActivationTest, MatchesTheFormulasAlsoAtExtremes) {
   input.insert(input.end(), {0.0F, 1e-20F, 90.0F, -90.0F, 1e6F, -1e6F, 1e30F, -1e30F});
   std::vector<float> silu = input;
   std::vector<float> gelu = input;
+  std::vector<float> exact_gelu = input;
+  Activate(Activation::kExactGelu, exact_gelu.data(), static_cast<int>(input.size()));
   Activate(Activation::kSilu, silu.data(), static_cast<int>(input.size()));
   Activate(Activation::kGelu, gelu.data(), static_cast<int>(input.size()));
   for (size_t i = 0; i < input.size(); ++i) {
@@ -64,14 +66,15 @@ TEST(ActivationTest, MatchesTheFormulasAlsoAtExtremes) {
     EXPECT_NEAR(silu[i], x / (1 + std::exp(-x)), tolerance) << x;
     const double inner = std::sqrt(2 / std::numbers::pi) * (x + (0.044715 * x * x * x));
     EXPECT_NEAR(gelu[i], x / 2 * (1 + std::tanh(inner)), tolerance) << x;
+    EXPECT_NEAR(exact_gelu[i], x / 2 * std::erfc(-x / std::numbers::sqrt2), tolerance) << x;
   }
 }
 
 TEST(RopeTest, TurnsEachPairByItsAngle) {
-  constexpr int kSize = 24;
+  constexpr int kSize = 22;  // Eight pairs go four at a time, and three alone.
   constexpr int kPosition = 77;
-  const std::vector<float> stretches = {1, 1, 1, 1, 1.5F, 2, 3, 8, 8, 8, 8, 8};
-  const std::vector<float> before = Noise(3).Floats(kSize, 1);
+  const std::vector<float> stretches = {1, 1, 1, 1, 1.5F, 2, 3, 8, 8, 8, 8};
+  const std::vector<float> before = Noise(3).Floats(kSize + 2, 1);
   for (const RopePairs pairs : {RopePairs::kAdjacent, RopePairs::kHalves}) {
     const Rope rope(pairs, kSize, 500, 4, stretches);
     std::vector<float> turn(kSize);
@@ -85,6 +88,7 @@ TEST(RopeTest, TurnsEachPairByItsAngle) {
       EXPECT_NEAR(head[x], (before[x] * std::cos(angle)) - (before[y] * std::sin(angle)), 5e-6);
       EXPECT_NEAR(head[y], (before[x] * std::sin(angle)) + (before[y] * std::cos(angle)), 5e-6);
     }
+    for (const int i : {kSize, kSize + 1}) EXPECT_EQ(head[i], before[i]);
   }
 }
 

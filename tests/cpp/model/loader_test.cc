@@ -98,6 +98,28 @@ TEST_F(LoaderTest, TheFingerprintFollowsAllThatChangesLogits) {
   EXPECT_FALSE(is_new({.context_length = 16}));
 }
 
+TEST_F(LoaderTest, TheFingerprintFollowsAnArchitecturesOwnSettings) {
+  const std::vector<std::pair<std::string, SyntheticModel::Value>> changes = {
+      {"gptneox.rope.dimension_count", 8},
+      {"gptneox.use_parallel_residual", false},
+      {"granite.embedding_scale", 2.0F},
+      {"granite.residual_scale", 2.0F},
+      {"granite.logit_scale", 2.0F}};
+  for (const auto& [key, value] : changes) {
+    SyntheticModel model(key.substr(0, key.find('.')));
+    const std::string before = Load(model)->info.fingerprint;
+    model.metadata[key] = value;
+    EXPECT_NE(Load(model)->info.fingerprint, before) << key;
+  }
+}
+
+TEST_F(LoaderTest, TakesKvHeadsListedForEachLayerIfAllAgree) {
+  SyntheticModel model("granite");
+  const std::string fingerprint = Load(model)->info.fingerprint;
+  model.metadata["granite.attention.head_count_kv"] = std::vector{2, 2, 2};
+  EXPECT_EQ(Load(model)->info.fingerprint, fingerprint);
+}
+
 TEST_F(LoaderTest, RefusesBadSettingsFromTheHeader) {
   struct Case {
     std::string key;
@@ -129,9 +151,18 @@ TEST_F(LoaderTest, RefusesBadSettingsFromTheHeader) {
       {"gemma3.attention.layer_norm_rms_epsilon", -1.0F, kBadModel, "epsilon is negative"},
       {"gemma3.attention.sliding_window_pattern", std::vector{true}, kBadModel, "1 entries for 3 layers"},
       {"gemma3.rope.freq_base", NAN, kBadModel, "freq_base"},
+      {"gptneox.rope.dimension_count", 7, kBadModel, "cannot turn 7 of a head's 24"},
+      {"gptneox.rope.dimension_count", 26, kBadModel, "cannot turn 26"},
+      {"general.architecture", "granitehybrid", kUnsupported, "\"granitehybrid\" is not supported"},
+      {"general.architecture", "granitemoe", kUnsupported, "\"granitemoe\" is not supported"},
+      {"granite.attention.head_count_kv", std::vector{2, 0, 2}, kUnsupported, "differs between layers"},
+      {"granite.attention.head_count_kv", std::vector{0, 0, 0}, kBadModel, "head_count_kv is 0"},
+      {"granite.rope.scaling.finetuned", false, kUnsupported, "without positions"},
+      {"tokenizer.nextword.normalized_token_ids", std::vector{-1}, kBadModel, "names token -1"},
   };
   for (const auto& [key, value, code, words] : cases) {
-    SyntheticModel model("gemma3");
+    const std::string section = key.substr(0, key.find('.'));
+    SyntheticModel model(section == "general" || section == "tokenizer" ? "gemma3" : section);
     model.metadata[key] = value;
     ExpectError(FeedHeader(model), code, words);
   }

@@ -22,9 +22,13 @@ struct Heads {
   int size;
 };
 
+bool IsLikeGpt2(const std::string& architecture) {
+  return architecture == "gpt2" || architecture == "gptneox";
+}
+
 // Between them, they have every way of grouping queries.
 Heads HeadsOf(const std::string& architecture) {
-  if (architecture == "gpt2") return {4, 4, 24};
+  if (IsLikeGpt2(architecture)) return {4, 4, 24};
   if (architecture == "qwen2") return {14, 2, 16};
   if (architecture == "qwen3") return {4, 2, 32};
   if (architecture == "gemma3") return {4, 1, 40};
@@ -55,17 +59,23 @@ void AddSettings(const std::string& architecture, SyntheticModel& model) {
   set("attention.head_count", heads.queries);
   set("attention.head_count_kv", heads.keys);
   set("attention.key_length", heads.size);
-  set(architecture == "gpt2" ? "attention.layer_norm_epsilon" : "attention.layer_norm_rms_epsilon", 1e-5F);
+  set(IsLikeGpt2(architecture) ? "attention.layer_norm_epsilon" : "attention.layer_norm_rms_epsilon", 1e-5F);
   if (architecture == "gemma3") {
     set("attention.sliding_window", 150);
     set("attention.sliding_window_pattern", 2);
     set("rope.freq_base", 1e6F);
   }
+  if (architecture == "gptneox") set("rope.dimension_count", 10);
+  if (architecture == "granite") {
+    set("embedding_scale", 1.5F);
+    set("residual_scale", 0.7F);
+    set("logit_scale", 3.0F);
+  }
 }
 
 void AddTensors(const std::string& architecture, WeightType type, SyntheticModel& model) {
   Noise noise(7);
-  const bool gpt2 = architecture == "gpt2";
+  const bool gpt2 = IsLikeGpt2(architecture);
   const auto matrix = [&](const std::string& name, int columns, int rows) {
     const float amplitude = 2 / std::sqrt(static_cast<float>(columns));
     model.tensors[name + ".weight"] = {columns, rows, noise.Floats(size_t{1} * columns * rows, amplitude),
@@ -85,7 +95,7 @@ void AddTensors(const std::string& architecture, WeightType type, SyntheticModel
 
   const Heads heads = HeadsOf(architecture);
   matrix("token_embd", kWidth, SyntheticModel::kVocabSize);
-  if (gpt2) matrix("position_embd", kWidth, SyntheticModel::kContext);
+  if (architecture == "gpt2") matrix("position_embd", kWidth, SyntheticModel::kContext);
   if (architecture == "qwen3") matrix("output", kWidth, SyntheticModel::kVocabSize);
   norm("output_norm", kWidth);
   for (int layer = 0; layer < kLayers; ++layer) {
@@ -185,6 +195,21 @@ std::vector<TokenId> RandomTokens(int count, uint64_t seed) {
   std::vector<TokenId> tokens(count);
   for (TokenId& token : tokens) token = noise.Below(SyntheticModel::kVocabSize);
   return tokens;
+}
+
+Internals::Internals(LanguageModel& model, const Sequence& sequence, int position) {
+  EXPECT_TRUE(model.Observe(sequence, position, *this));
+}
+
+void Internals::OnAttention(int layer, int head, std::span<const float> weights) {
+  attention.resize(layer + 1);
+  EXPECT_EQ(head, std::ssize(attention[layer]));
+  attention[layer].emplace_back(weights.begin(), weights.end());
+}
+
+void Internals::OnLens(int layer, std::span<const float> logits) {
+  EXPECT_EQ(layer, std::ssize(lenses));
+  lenses.emplace_back(logits.begin(), logits.end());
 }
 
 }  // namespace nextword

@@ -11,6 +11,7 @@
 
 #include "base/thread_pool.h"
 #include "kernels/weight_type.h"
+#include "model/layer_observer.h"
 #include "model/loader.h"
 
 namespace nextword {
@@ -21,7 +22,8 @@ struct SyntheticModel {
   static constexpr int kVocabSize = 261;  // The last few are spare rows.
   static constexpr int kContext = 320;
 
-  using Value = std::variant<int, float, bool, std::string, std::vector<bool>, std::vector<std::string>>;
+  using Value = std::variant<int, float, bool, std::string, std::vector<bool>, std::vector<int32_t>,
+                             std::vector<std::string>>;
 
   struct Tensor {
     int columns;
@@ -50,5 +52,17 @@ std::vector<Logits> ReadTokens(LanguageModel& model, Sequence& sequence, std::sp
                                int batch_size = kMaxBatchTokens);
 
 std::vector<TokenId> RandomTokens(int count, uint64_t seed);
+
+// All that an observer sees at one position.
+class Internals final : public LayerObserver {
+ public:
+  Internals(LanguageModel& model, const Sequence& sequence, int position);
+
+  void OnAttention(int layer, int head, std::span<const float> weights) override;
+  void OnLens(int layer, std::span<const float> logits) override;
+
+  std::vector<std::vector<std::vector<float>>> attention;  // [layer][head][position]
+  std::vector<Logits> lenses;
+};
 
 }  // namespace nextword

@@ -41,7 +41,8 @@ float LargestDifference(const std::vector<Logits>& a, const std::vector<Logits>&
 
 class ArchitectureTest : public testing::TestWithParam<std::string> {};
 
-INSTANTIATE_TEST_SUITE_P(All, ArchitectureTest, testing::Values("llama", "gpt2", "qwen2", "qwen3", "gemma3"),
+INSTANTIATE_TEST_SUITE_P(All, ArchitectureTest,
+                         testing::Values("llama", "gpt2", "qwen2", "qwen3", "gemma3", "gptneox", "granite"),
                          [](const auto& info) { return info.param; });
 
 TEST_P(ArchitectureTest, BitsDependOnNeitherThreadsNorBatches) {

@@ -5,9 +5,10 @@ export type Extent = "width" | "hidden" | "vocab" | "context" | "head" | "querie
 /**
  * - transpose: GPT-2's Conv1D layers store their matrices input-first.
  * - interleave: transformers rotates the two halves of a head, and GGUF's llama rotates adjacent pairs.
+ * - groupQkv: GPT-NeoX stores each head's query, key and value together, and GGUF all queries first.
  * - addOne: Gemma's norms multiply by 1 + weight, and GGUF stores the sum.
  */
-export type Transform = "transpose" | "interleave" | "addOne";
+export type Transform = "transpose" | "interleave" | "groupQkv" | "addOne";
 
 /** Whether there is a bias, or the field of config.json that says so. */
 type Bias = boolean | string;
@@ -24,12 +25,23 @@ export interface Module {
 /** By their names in the checkpoint. "#" stands for each layer's number. */
 type Modules = Readonly<Record<string, Module>>;
 
+/** A field of config.json that goes into the GGUF file as it is. */
+interface CarriedField {
+  readonly field: string;
+  readonly key: string;
+  readonly fallback: number | boolean;
+}
+
 export interface Architecture {
   /** Its name in GGUF. */
   readonly name: string;
   /** Begins the names of all tensors but the head's, unless the model was saved without its head. */
   readonly prefix: string;
+  /** The head's name, if it is not lm_head. */
+  readonly head?: string;
   readonly modules: Modules;
+  /** Ends the name of a module that is two matrices, one above the other. `modules` has them as [0] and [1]. */
+  readonly stacked?: string;
   /** The names that config.json has for the fields of `FIELDS`. */
   readonly fields: typeof FIELDS;
   /** What transformers assumes where config.json is silent. */
@@ -38,9 +50,16 @@ export interface Architecture {
     readonly epsilon: number;
     readonly tied: boolean;
     readonly headSize?: number;
+    /** The share of each head that RoPE turns, in a family where it need not be all. */
+    readonly ropeShare?: number;
   };
   /** Fields that change the arithmetic, with the values that Nextword computes. */
   readonly supported: Readonly<Record<string, readonly unknown[]>>;
+  /** Fields that must be there with this value, and why. */
+  readonly required?: Readonly<Record<string, readonly [value: unknown, reason: string]>>;
+  /** The names in layer_types for plain attention, if that list must be there. */
+  readonly attentionLayers?: readonly string[];
+  readonly carried?: readonly CarriedField[];
   readonly norm: "layer" | "rms";
   /** The kinds of RoPE that it can have. None if it learns its positions. */
   readonly ropeTypes: readonly string[];
@@ -55,6 +74,8 @@ const FIELDS = {
   heads: "num_attention_heads",
   context: "max_position_embeddings",
   epsilon: "rms_norm_eps",
+  ropeBase: "rope_theta",
+  ropeShare: "partial_rotary_factor",
 };
 
 function linear(target: string, shape: Module["shape"], bias: Bias, transform?: Transform): Module {
@@ -175,6 +196,7 @@ const GPT2: Architecture = {
     ln_f: layerNorm("output_norm"),
   },
   fields: {
+    ...FIELDS,
     layers: "n_layer",
     width: "n_embd",
     hidden: "n_inner",
@@ -193,6 +215,59 @@ const GPT2: Architecture = {
   ropeTypes: [],
 };
 
+const GPT_NEOX: Architecture = {
+  name: "gptneox",
+  prefix: "gpt_neox.",
+  head: "embed_out",
+  modules: {
+    embed_in: EMBEDDING,
+    "layers.#.input_layernorm": layerNorm("blk.#.attn_norm"),
+    "layers.#.attention.query_key_value": linear("blk.#.attn_qkv", ["qkv", "width"], true, "groupQkv"),
+    "layers.#.attention.dense": linear("blk.#.attn_output", ["width", "width"], true),
+    "layers.#.post_attention_layernorm": layerNorm("blk.#.ffn_norm"),
+    "layers.#.mlp.dense_h_to_4h": linear("blk.#.ffn_up", ["hidden", "width"], true),
+    "layers.#.mlp.dense_4h_to_h": linear("blk.#.ffn_down", ["width", "hidden"], true),
+    final_layer_norm: layerNorm("output_norm"),
+  },
+  fields: { ...FIELDS, epsilon: "layer_norm_eps", ropeBase: "rotary_emb_base", ropeShare: "rotary_pct" },
+  defaults: { context: 2048, epsilon: 1e-5, tied: false, ropeShare: 0.25 },
+  supported: { hidden_act: ["gelu"], attention_bias: [true] },
+  carried: [{ field: "use_parallel_residual", key: "use_parallel_residual", fallback: true }],
+  norm: "layer",
+  ropeTypes: ["default", "linear"],
+};
+
+const GRANITE: Architecture = {
+  ...LLAMA,
+  name: "granite",
+  carried: [
+    { field: "attention_multiplier", key: "attention.scale", fallback: 1 },
+    { field: "embedding_multiplier", key: "embedding_scale", fallback: 1 },
+    { field: "residual_multiplier", key: "residual_scale", fallback: 1 },
+    { field: "logits_scaling", key: "logit_scale", fallback: 1 },
+  ],
+  ropeTypes: ["default", "linear"],
+};
+
+/** Granite 4.0 has one model_type for all its kinds. The plain kind is the same model as `GRANITE`. */
+const GRANITE_4: Architecture = {
+  ...GRANITE,
+  modules: {
+    ...LLAMA_FRAME,
+    ...attention("attention_bias", "attention_bias", "interleave"),
+    "layers.#.shared_mlp.input_linear[0]": linear("blk.#.ffn_gate", ["hidden", "width"], false),
+    "layers.#.shared_mlp.input_linear[1]": linear("blk.#.ffn_up", ["hidden", "width"], false),
+    "layers.#.shared_mlp.output_linear": linear("blk.#.ffn_down", ["width", "hidden"], false),
+  },
+  stacked: "input_linear",
+  fields: { ...FIELDS, hidden: "shared_intermediate_size" },
+  attentionLayers: ["attention", "full_attention"],
+  required: {
+    num_local_experts: [0, "It runs no mixtures of experts."],
+    position_embedding_type: ["rope", "It runs Granite only with RoPE."],
+  },
+};
+
 /** By config.json's model_type. */
 export const ARCHITECTURES: ReadonlyMap<string, Architecture> = new Map([
   ["llama", LLAMA],
@@ -200,4 +275,7 @@ export const ARCHITECTURES: ReadonlyMap<string, Architecture> = new Map([
   ["qwen2", QWEN2],
   ["qwen3", QWEN3],
   ["gemma3_text", GEMMA3],
+  ["gpt_neox", GPT_NEOX],
+  ["granite", GRANITE],
+  ["granitemoehybrid", GRANITE_4],
 ]);

@@ -29,7 +29,7 @@ export function readConfig(json: JsonObject): ModelConfig {
   const layers = settings.count(fields.layers, undefined, MAX_LAYERS);
   const extents = readExtents(settings, architecture);
   const rope = readRope(settings, architecture, extents.head);
-  if (!architecture.windows) rejectWindows(settings);
+  if (!architecture.windows && !architecture.attentionLayers) rejectWindows(settings);
 
   const epsilonKey = architecture.norm === "rms" ? "layer_norm_rms_epsilon" : "layer_norm_epsilon";
   const entries = [
@@ -45,6 +45,7 @@ export function readConfig(json: JsonObject): ModelConfig {
     real(`attention.${epsilonKey}`, settings.positive(fields.epsilon, defaults.epsilon)),
     ...rope.metadata,
     ...(architecture.windows ? windowMetadata(settings, layers) : []),
+    ...carriedMetadata(settings, architecture),
   ];
   return {
     architecture,
@@ -67,7 +68,26 @@ function readArchitecture(settings: Settings): Architecture {
   for (const [name, values] of Object.entries({ ...architecture.supported, is_causal: [true] })) {
     settings.oneOf<unknown>(name, values);
   }
+  if (architecture.attentionLayers) rejectMamba(settings, architecture.attentionLayers);
+  for (const [name, [value, reason]] of Object.entries(architecture.required ?? {})) {
+    if (!settings.is(name, value)) throw settings.unsupported(name, reason);
+  }
   return architecture;
+}
+
+/** Without the list, transformers makes every layer a Mamba layer. */
+function rejectMamba(settings: Settings, attentionLayers: readonly unknown[]): void {
+  const types = settings.list("layer_types");
+  if (types.length > 0 && types.every((type) => attentionLayers.includes(type))) return;
+  throw settings.unsupported("layer_types", "It runs no Mamba layers: choose a model with attention in all.");
+}
+
+function carriedMetadata(settings: Settings, { carried = [] }: Architecture): MetadataEntry[] {
+  return carried.map(({ field, key, fallback }) =>
+    typeof fallback === "number"
+      ? real(key, settings.positive(field, fallback))
+      : { key, type: "bool", value: settings.flag(field, fallback) },
+  );
 }
 
 function readExtents(settings: Settings, { fields, defaults }: Architecture): Record<Extent, number> {

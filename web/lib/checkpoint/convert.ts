@@ -2,10 +2,10 @@
 // folder's name and contents and on the type: it is the same on every machine.
 
 import type { Folder } from "../sources/folder.ts";
-import { readConfig } from "./config.ts";
+import { type ModelConfig, readConfig } from "./config.ts";
 import { type MetadataEntry, paddingAfter, type TensorInfo, writeHeader } from "./gguf-writer.ts";
-import { type Plan, planTensors } from "./plan.ts";
-import { readShards } from "./safetensors.ts";
+import { type Plan, planTensors, unstack } from "./plan.ts";
+import { readShards, type Shard } from "./safetensors.ts";
 import { type JsonObject, readJson, readOptionalJson, readOptionalText } from "./text-files.ts";
 import { tokenizerMetadata } from "./tokenizer.ts";
 import { type ConversionType, type Quantize, WEIGHT_TYPES } from "./weight-types.ts";
@@ -29,18 +29,44 @@ export interface Conversion {
   readonly chunks: AsyncIterable<Uint8Array>;
 }
 
+/**
+ * Thrown by `chunks` if config.json ties the head to the embedding and the weights prove otherwise, as in many
+ * merged fine-tunes. transformers then uses both matrices, and so does `corrected`, which starts the file again.
+ */
+export class StaleTieError extends Error {
+  readonly corrected: Conversion;
+
+  constructor(corrected: Conversion) {
+    super("config.json has tie_word_embeddings = true, but the head differs from the embedding.");
+    this.corrected = corrected;
+  }
+}
+
+interface Checkpoint {
+  readonly name: string;
+  readonly config: ModelConfig;
+  readonly shards: readonly Shard[];
+  readonly tokenizer: readonly MetadataEntry[];
+}
+
 /** Reads and checks everything but the weights themselves, which `chunks` reads in one pass. */
 export async function convertCheckpoint(folder: Folder, options: ConvertOptions): Promise<Conversion> {
   const hint = "It is not a Hugging Face checkpoint. If it holds GGUF files, name one of them.";
   const json = await readJson(folder, "config.json", hint);
   const config = readConfig(json);
-  const shards = await readShards(folder);
+  const shards = (await readShards(folder)).map((shard) => unstack(shard, config.architecture));
+  const tokenizer = await readTokenizer(folder, json, config.extents.vocab);
+  return conversionOf({ name: folder.name, config, shards, tokenizer }, options);
+}
+
+function conversionOf(checkpoint: Checkpoint, options: ConvertOptions): Conversion {
+  const { name, config, shards, tokenizer } = checkpoint;
   const stored = shards.flatMap((shard) => shard.tensors);
   const plan = planTensors(stored, config, options.type);
   const metadata = [
-    ...generalMetadata(config.architecture.name, folder.name, plan),
+    ...generalMetadata(config.architecture.name, name, plan),
     ...config.metadata,
-    ...(await readTokenizer(folder, json, config.extents.vocab)),
+    ...tokenizer,
   ];
 
   const divisors = config.ropeDivisors;
@@ -56,7 +82,9 @@ export async function convertCheckpoint(folder: Folder, options: ConvertOptions)
       options.onProgress?.(loaded, downloadBytes);
     };
     const headSize = config.extents.head;
-    yield* convertWeights(shards, plan, { quantize: options.quantize, headSize, onRead });
+    const unequalTwins = (): Error =>
+      new StaleTieError(conversionOf({ ...checkpoint, config: { ...config, tied: false } }, options));
+    yield* convertWeights(shards, plan, { quantize: options.quantize, headSize, onRead, unequalTwins });
     if (divisors) {
       const bytes = new Uint8Array(divisors.buffer);
       yield Uint8Array.of(...bytes, ...new Uint8Array(paddingAfter(bytes.length)));

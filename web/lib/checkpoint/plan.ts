@@ -1,10 +1,10 @@
 // Decides from the headers alone what becomes of each stored tensor, and checks that they make a whole model.
 
 import { NextwordError } from "../errors.ts";
-import type { Module, Transform } from "./architectures.ts";
+import type { Architecture, Module, Transform } from "./architectures.ts";
 import type { ModelConfig } from "./config.ts";
 import type { TensorInfo } from "./gguf-writer.ts";
-import type { StoredTensor } from "./safetensors.ts";
+import type { Shard, StoredTensor } from "./safetensors.ts";
 import { byteLengthOf, type ConversionType, WEIGHT_TYPES, type WeightType } from "./weight-types.ts";
 
 interface Target {
@@ -23,21 +23,36 @@ export interface PlannedTensor extends Target, TensorInfo {
 export interface Plan {
   /** In the order of the checkpoint. Stored tensors that are not here are passed over. */
   readonly tensors: ReadonlyMap<StoredTensor, PlannedTensor>;
-  /** A tied head that is stored all the same, and the embedding. They must be equal. */
+  /** A tied head that is stored all the same, and the embedding. The plan holds only if they are equal. */
   readonly twins: readonly StoredTensor[];
 }
 
-const HEAD = "lm_head.weight";
 const EMBEDDING = "token_embd.weight";
 const OUTPUT = "output.weight";
 /** Attention masks and RoPE frequencies, which older checkpoints hold. They follow from the config. */
-const BUFFER = /\.(attn\.(masked_)?bias|rotary_emb\.inv_freq)$/;
+const BUFFER = /\.((attn|attention)\.(masked_)?bias|rotary_emb\.inv_freq)$/;
 const MAX_UNIT_BYTES = 256 << 20;
 const DTYPES = new Map<string, WeightType>([
   ["F32", WEIGHT_TYPES.f32],
   ["F16", WEIGHT_TYPES.f16],
   ["BF16", WEIGHT_TYPES.bf16],
 ]);
+
+/** Lists each stacked module as its two matrices, which lie one after the other in the file. */
+export function unstack(shard: Shard, { stacked }: Architecture): Shard {
+  const tensors = shard.tensors.flatMap((tensor) => {
+    if (!stacked || !tensor.name.endsWith(`.${stacked}.weight`)) return tensor;
+    const byteLength = tensor.byteLength / 2;
+    return [0, 1].map((half) => ({
+      ...tensor,
+      name: tensor.name.replace(/\.weight$/, `[${half}]$&`),
+      shape: tensor.shape.map((extent, axis) => (axis === 0 ? extent / 2 : extent)),
+      offset: tensor.offset + half * byteLength,
+      byteLength,
+    }));
+  });
+  return { ...shard, tensors };
+}
 
 export function planTensors(
   stored: readonly StoredTensor[],
@@ -47,7 +62,7 @@ export function planTensors(
   const { prefix } = config.architecture;
   const prefixed = stored.some(({ name }) => name.startsWith(prefix));
   const targets = expectedTensors(config, prefixed ? prefix : "");
-  const head = stored.find(({ name }) => name === HEAD);
+  const head = stored.find(({ name }) => name === `${headOf(config)}.weight`);
   const twins = config.tied && head ? tieHead(head, stored, targets) : [];
 
   const tensors = new Map<StoredTensor, PlannedTensor>();
@@ -75,7 +90,7 @@ function expectedTensors(config: ModelConfig, prefix: string): Map<string, Targe
     const shape = extents.map((extent) => config.extents[extent]);
     targets.set(`${source}.weight`, { name: `${target}.weight`, shape, transform });
     if (typeof bias === "string" ? config.settings.flag(bias) : bias) {
-      const order = transform === "interleave" ? transform : undefined;
+      const order = transform === "transpose" ? undefined : transform;
       targets.set(`${source}.bias`, { name: `${target}.bias`, shape: shape.slice(0, 1), transform: order });
     }
   };
@@ -86,8 +101,12 @@ function expectedTensors(config: ModelConfig, prefix: string): Map<string, Targe
       add(prefix + numbered(source), { ...module, target: numbered(module.target) });
     }
   }
-  if (!config.tied) add("lm_head", { target: "output", shape: ["vocab", "width"] });
+  if (!config.tied) add(headOf(config), { target: "output", shape: ["vocab", "width"] });
   return targets;
+}
+
+function headOf({ architecture }: ModelConfig): string {
+  return architecture.head ?? "lm_head";
 }
 
 /** A tied matrix may be stored under the head's name, in place of the embedding's or beside it. */
@@ -101,7 +120,7 @@ function tieHead(
     const embedding = stored.find(({ name }) => name === source);
     if (embedding) return [head, embedding];
     targets.delete(source);
-    targets.set(HEAD, target);
+    targets.set(head.name, target);
     break;
   }
   return [];
@@ -130,17 +149,19 @@ function chooseType({ name, shape }: Target, from: WeightType, type: ConversionT
   const [, columns] = shape;
   if (columns === undefined || name === "position_embd.weight") return WEIGHT_TYPES.f32;
   if (type === "stored") return from;
-  const wanted = WEIGHT_TYPES[type];
+  const wanted = WEIGHT_TYPES[type === "starter" ? "q8_0" : type];
   if (wanted.blockValues === 1) return wanted;
   if (columns % wanted.blockValues !== 0) return WEIGHT_TYPES.f16;
-  // An error in the head goes straight into the logits.
-  return name === EMBEDDING || name === OUTPUT ? WEIGHT_TYPES.q8_0 : wanted;
+  if (name !== EMBEDDING && name !== OUTPUT) return wanted;
+  // An error in the head goes straight into the logits. But in a starter, these two are most of the file.
+  return type === "starter" ? WEIGHT_TYPES.q5_0 : WEIGHT_TYPES.q8_0;
 }
 
 function unitOf(tensor: StoredTensor, from: WeightType, target: Target, headSize: number): number {
   const rowBytes = byteLengthOf(from, target.shape.slice(1));
   const rows = target.transform === "interleave" ? headSize : 1;
-  const bytes = target.transform === "transpose" ? tensor.byteLength : rows * rowBytes;
+  const whole = target.transform === "transpose" || target.transform === "groupQkv";
+  const bytes = whole ? tensor.byteLength : rows * rowBytes;
   if (bytes <= MAX_UNIT_BYTES) return bytes;
   const message = `${tensor.name} is too large: reordering it takes over ${MAX_UNIT_BYTES >> 20} MiB.`;
   throw new NextwordError("out-of-memory", message);

@@ -4,6 +4,8 @@ import type { Architecture } from "./architectures.ts";
 import type { MetadataEntry } from "./gguf-writer.ts";
 import type { Settings } from "./settings.ts";
 
+const SHARE = "partial_rotary_factor";
+
 export interface Rope {
   readonly metadata: readonly MetadataEntry[];
   /** What each frequency is divided by, where that differs among them. */
@@ -17,15 +19,15 @@ export function readRope(config: Settings, architecture: Architecture, headSize:
   const parameters = config.section("rope_parameters");
   const full = architecture.windows ? parameters.section("full_attention") : parameters;
   const scaling = config.has("rope_scaling") ? config.section("rope_scaling") : full;
-  const olderBase = config.positive("rope_theta", architecture.windows ? 1e6 : 1e4);
+  const olderBase = config.positive(architecture.fields.ropeBase, architecture.windows ? 1e6 : 1e4);
   const base = scaling.positive("rope_theta", full.positive("rope_theta", olderBase));
+  const size = turnedSize(config, scaling, architecture, headSize);
   const metadata: MetadataEntry[] = [
-    { key: "rope.dimension_count", type: "uint32", value: headSize },
+    { key: "rope.dimension_count", type: "uint32", value: size },
     { key: "rope.freq_base", type: "float32", value: base },
   ];
   if (architecture.windows) metadata.push(windowBase(config, parameters));
 
-  config.oneOf("partial_rotary_factor", [1]);
   const type = ropeType(scaling, architecture.ropeTypes);
   if (type === "llama3") return { metadata, divisors: llama3Divisors(scaling, base, headSize) };
   if (type === "linear") {
@@ -37,8 +39,24 @@ export function readRope(config: Settings, architecture: Architecture, headSize:
   return { metadata };
 }
 
+/** How many dimensions of each head RoPE turns. */
+function turnedSize(
+  config: Settings,
+  scaling: Settings,
+  { fields, defaults }: Architecture,
+  headSize: number,
+): number {
+  if (defaults.ropeShare === undefined) {
+    for (const each of [config, scaling]) each.oneOf(SHARE, [1]);
+    return headSize;
+  }
+  const [settings, name] = scaling.has(SHARE) ? [scaling, SHARE] : [config, fields.ropeShare];
+  const size = Math.floor(headSize * settings.positive(name, defaults.ropeShare));
+  if (size > 0 && size <= headSize && size % 2 === 0) return size;
+  throw settings.invalid(name, `a share that takes an even number of a head's ${headSize} dimensions`);
+}
+
 function ropeType(scaling: Settings, supported: readonly string[]): string | undefined {
-  scaling.oneOf("partial_rotary_factor", [1]);
   return scaling.oneOf("rope_type", supported) ?? scaling.oneOf("type", supported);
 }
 
@@ -46,6 +64,7 @@ function windowBase(config: Settings, parameters: Settings): MetadataEntry {
   // Settings that name no kind of layer would otherwise be passed over.
   for (const name of ["rope_type", "rope_theta"]) parameters.oneOf(name, []);
   const sliding = parameters.section("sliding_attention");
+  sliding.oneOf(SHARE, [1]);
   ropeType(sliding, ["default"]);
   const value = sliding.positive("rope_theta", config.positive("rope_local_base_freq", 1e4));
   return { key: "rope.freq_base_swa", type: "float32", value };

@@ -18,6 +18,10 @@ export class Settings {
     return (this.#fields[name] ?? null) !== null;
   }
 
+  is(name: string, value: unknown): boolean {
+    return this.#fields[name] === value;
+  }
+
   count(name: string, fallback?: number, limit = MAX_COUNT): number {
     const value = this.#fields[name] ?? fallback;
     if (typeof value === "number" && Number.isInteger(value) && value >= 1 && value <= limit) return value;

@@ -24,19 +24,23 @@ const GPT2_SPLIT: Pattern = { type: "ByteLevel", add_prefix_space: false, use_re
 const BYTES_ONLY: Pattern = { type: "ByteLevel", add_prefix_space: false, use_regex: false };
 const SINGLE_DIGITS: Pattern = { type: "Digits", individual_digits: true };
 
-function llama3Split(number: string): Pattern {
+/** Llama 3's expression leaves no text unmatched, so to remove all else is the same as to isolate its matches. */
+const KEEP_MATCHES: Pattern = { behavior: "Removed", invert: true };
+
+function llama3Split(number: string, behavior: Pattern = { behavior: "Isolated", invert: false }): Pattern {
   const letters = String.raw`(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+`;
   const rest = String.raw` ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+`;
   const pattern = { Regex: `${letters}|${number}|${rest}` };
-  return { type: "Split", pattern, behavior: "Isolated", invert: false };
+  return { type: "Split", pattern, ...behavior };
 }
 
-const BYTE_LEVEL_SPLITS: Readonly<Record<string, readonly Pattern[]>> = {
-  "gpt-2": [GPT2_SPLIT],
-  smollm: [SINGLE_DIGITS, GPT2_SPLIT],
-  "llama-bpe": [llama3Split(String.raw`\p{N}{1,3}`), BYTES_ONLY],
-  qwen2: [llama3Split(String.raw`\p{N}`), BYTES_ONLY],
-};
+const BYTE_LEVEL_SPLITS: readonly (readonly [name: string, steps: readonly Pattern[]])[] = [
+  ["gpt-2", [GPT2_SPLIT]],
+  ["smollm", [SINGLE_DIGITS, GPT2_SPLIT]],
+  ["llama-bpe", [llama3Split(String.raw`\p{N}{1,3}`), BYTES_ONLY]],
+  ["llama-bpe", [llama3Split(String.raw`\p{N}{1,3}`, KEEP_MATCHES), BYTES_ONLY]],
+  ["qwen2", [llama3Split(String.raw`\p{N}`), BYTES_ONLY]],
+];
 
 const NFC: Pattern = { type: "NFC" };
 const PREPEND_SPACE: Pattern = { type: "Prepend", prepend: "▁" };
@@ -67,7 +71,8 @@ export function badTokenizer(what: string): NextwordError {
 }
 
 export function unsupportedTokenizer(what: string): NextwordError {
-  const supported = "the BPE tokenizers of GPT-2, SmolLM, Llama 2 and 3, Qwen 2 and 3, and Gemma";
+  const supported =
+    "the BPE tokenizers of GPT-2, GPT-NeoX, SmolLM, Llama 2 and 3, Qwen 2 and 3, Gemma and Granite";
   return new NextwordError("unsupported", `tokenizer.json has ${what}. Nextword supports only ${supported}.`);
 }
 
@@ -84,7 +89,7 @@ function checkModel(model: JsonObject): void {
 function readByteLevel(normalizers: readonly JsonObject[], splitters: readonly JsonObject[]): Pipeline {
   const nfc = matchAll(normalizers, [NFC]);
   if (!nfc && normalizers.length > 0) throw unsupportedSteps("normalizer", normalizers);
-  const known = Object.entries(BYTE_LEVEL_SPLITS).find(([, patterns]) => matchAll(splitters, patterns));
+  const known = BYTE_LEVEL_SPLITS.find(([, patterns]) => matchAll(splitters, patterns));
   if (!known) throw unsupportedSteps("pre-tokenizer", splitters);
   return { model: "gpt2", pre: known[0], nfc };
 }

@@ -16,8 +16,11 @@ export const WEIGHT_TYPES = {
   q8_0: { id: 8, fileType: 7, blockValues: 32, blockBytes: 34 },
 } as const satisfies Record<string, WeightType>;
 
-/** How matrices are stored. "stored" keeps the type that each has in the checkpoint. */
-export type ConversionType = "q4_0" | "q5_0" | "q8_0" | "f16" | "f32" | "stored";
+/**
+ * How matrices are stored. "stored" keeps the type that each has in the checkpoint. "starter" is q8_0 with the
+ * embedding and head at q5_0, which only some models bear: see docs/models.md.
+ */
+export type ConversionType = "q4_0" | "q5_0" | "q8_0" | "f16" | "f32" | "starter" | "stored";
 
 /** docs/models.md gives the measurements behind this choice. */
 export const DEFAULT_QUANTIZATION = "q8_0";

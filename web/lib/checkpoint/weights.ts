@@ -15,6 +15,8 @@ export interface WeightOptions {
   readonly headSize: number;
   /** Called with the length of each part of the checkpoint that has been read. */
   readonly onRead: (byteLength: number) => void;
+  /** Makes the error to throw as soon as the plan's twins are known to differ. */
+  readonly unequalTwins: () => Error;
 }
 
 export async function* convertWeights(
@@ -23,12 +25,16 @@ export async function* convertWeights(
   options: WeightOptions,
 ): AsyncGenerator<Uint8Array> {
   const checksums = new Map(plan.twins.map((twin) => [twin, 0]));
+  let twinsLeft = plan.twins.length;
   for (const shard of shards) {
     options.onRead(shard.dataStart);
     for await (const { stored, bytes, last } of readPieces(shard, plan)) {
       options.onRead(bytes.length);
       const checksum = checksums.get(stored);
-      if (checksum !== undefined) checksums.set(stored, extendChecksum(checksum, bytes));
+      if (checksum !== undefined) {
+        checksums.set(stored, extendChecksum(checksum, bytes));
+        if (last && --twinsLeft === 0 && new Set(checksums.values()).size > 1) throw options.unequalTwins();
+      }
 
       const tensor = plan.tensors.get(stored);
       if (!tensor) continue;
@@ -36,10 +42,6 @@ export async function* convertWeights(
       const padding = last ? paddingAfter(tensor.byteLength) : 0;
       if (padding > 0) yield new Uint8Array(padding);
     }
-  }
-  if (new Set(checksums.values()).size > 1) {
-    const problem = "config.json ties the head to the embedding, but lm_head.weight differs from it";
-    throw new NextwordError("bad-model", `${problem}. Set tie_word_embeddings to false to use both.`);
   }
 }
 
@@ -74,6 +76,7 @@ function convertPiece(
   let ordered = bytes;
   if (transform === "transpose") ordered = transpose(bytes, from.blockBytes, shape[0] ?? 1);
   if (transform === "interleave") ordered = interleave(bytes, unitBytes / headSize, headSize);
+  if (transform === "groupQkv") ordered = groupQkv(bytes, (shape[0] ?? 1) / headSize);
   try {
     const converted = quantize(ordered, from.id, to.id);
     return transform === "addOne" ? addOne(converted) : converted;
@@ -108,6 +111,17 @@ function interleave(bytes: Uint8Array, rowBytes: number, headSize: number): Uint
     const place = row % headSize;
     const source = row - place + (place >> 1) + (place & 1) * (headSize / 2);
     target.set(bytes.subarray(source * rowBytes, (source + 1) * rowBytes), row * rowBytes);
+  }
+  return target;
+}
+
+/** Reorders `count` equal runs of rows from (q0, k0, v0, q1, k1, v1, ...) to (q0, q1, ..., k0, k1, ..., v0, ...). */
+function groupQkv(bytes: Uint8Array, count: number): Uint8Array {
+  const target = new Uint8Array(bytes.length);
+  const runBytes = bytes.length / count;
+  for (let run = 0; run < count; run++) {
+    const place = (run % 3) * (count / 3) + Math.floor(run / 3);
+    target.set(bytes.subarray(run * runBytes, (run + 1) * runBytes), place * runBytes);
   }
   return target;
 }
