@@ -53,7 +53,8 @@ EMSCRIPTEN_BINDINGS(completion) {
 
   emscripten::class_<CompletionCache>("CompletionCache")
       .constructor(&MakeCache)
-      .function("start", &StartCompletion);
+      .function("start", &StartCompletion)
+      .function("readAhead", &CompletionCache::ReadAhead);
   BindJob<Completion>("Completion").function("results", &Completion::results);
 }
 

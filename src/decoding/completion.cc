@@ -2,43 +2,38 @@
 
 #include <algorithm>
 #include <cmath>
-#include <span>
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "decoding/completion_window.h"
-#include "decoding/text_stream.h"
 
 namespace nextword {
 namespace {
 
 constexpr size_t kMaxSpellings = 3;
 constexpr double kNegligibleShare = 0.02;  // of the chance found so far; such a spelling is not worth a pass
-constexpr size_t kSpareOpenings = 1;       // since some turn out blank or alike
-constexpr double kConfident = 0.4;         // the least chance of a token that starts a further word
+constexpr size_t kSpareOpenings = 2;       // since some come to nothing, or turn out alike
+
+// The least chances of going on past a word. See "Tuning" in docs/suggestions.md.
+constexpr double kSureOfWord = 0.4;
+constexpr double kSureOfNeededWord = 0.2;  // without it, the word before would dangle
+constexpr double kSureOfMark = 0.7;        // a wrong comma spoils the word that it is attached to
+
+constexpr double kMayEnd = 0.02;  // after "the" or "and", a phrase's end has less chance than this
+constexpr float kNegligibleLogprob = -10;
+
+std::string BytesOf(std::span<const TokenId> tokens, const Tokenizer& tokenizer) {
+  std::string bytes;
+  for (const TokenId token : tokens) bytes += tokenizer.Bytes(token);
+  return bytes;
+}
 
 // Inserts into a list of at most `limit`, likeliest first.
 template <typename Choice>
-void Offer(std::vector<Choice>& best, size_t limit, const std::shared_ptr<Session>& parent, TokenId token,
-           size_t typed, double logprob) {
-  if (best.size() == limit && logprob <= best.back().logprob) return;
-  const auto place = std::ranges::find_if(best, [&](const Choice& other) { return other.logprob < logprob; });
-  best.insert(place, {parent, token, typed, logprob});
+void Offer(std::vector<Choice>& best, size_t limit, Choice choice) {
+  const auto place =
+      std::ranges::find_if(best, [&](const Choice& other) { return other.logprob < choice.logprob; });
+  best.insert(place, std::move(choice));
   if (best.size() > limit) best.pop_back();
-}
-
-// Turns each step's raw bytes into printable text, and ends the suggestion at a stop string.
-std::string Spell(Suggestion& suggestion, std::span<const std::string> stop) {
-  std::vector<Step>& steps = suggestion.steps;
-  TextStream stream(stop);
-  for (size_t i = 0; i < steps.size(); ++i) {
-    TextStream::Output output = stream.Push(steps[i].delta);
-    steps[i].delta = std::move(output.delta);
-    for (; output.stopped && steps.size() > i + 1; steps.pop_back())
-      suggestion.logprob -= steps.back().stats.logprob;
-  }
-  if (!steps.empty()) steps.back().delta += stream.Flush();
-  return std::string(stream.text());
 }
 
 }  // namespace
@@ -51,7 +46,7 @@ absl::StatusOr<std::unique_ptr<Completion>> Completion::Start(CompletionCache& c
   ASSIGN_OR_RETURN(CompletionWindow window, cache.Window(options.context, text));
   std::unique_ptr<Completion> completion(new Completion(cache, text, std::move(options)));
   ASSIGN_OR_RETURN(completion->prompt_, cache.Open(window.prompt));
-  for (const TokenId token : window.word) completion->word_ += cache.decoder().tokenizer.Bytes(token);
+  completion->word_ = BytesOf(window.word, cache.decoder().tokenizer);
   completion->word_tokens_ = std::move(window.word);
   if (completion->options_.max_tokens > 0 && !completion->suffix_.splits_word())
     completion->spellings_.push_back({completion->prompt_, 0, 0});
@@ -62,7 +57,8 @@ Completion::Completion(CompletionCache& cache, std::string_view text, Completion
     : cache_(cache),
       decoder_(cache.decoder()),
       options_(std::move(options)),
-      suffix_(text, options_.suffix) {}
+      suffix_(text, options_.suffix),
+      recalled_(RecallWord(options_.context, text)) {}
 
 // Also after an abort: the next keystroke goes on from what has been read.
 Completion::~Completion() {
@@ -78,11 +74,12 @@ absl::StatusOr<bool> Completion::Prepare() {
 }
 
 absl::Status Completion::Advance() {
-  if (!spellings_.empty()) return Heal();
+  if (!spellings_.empty()) RETURN_IF_ERROR(Heal());
   for (Growing& growing : std::exchange(growing_, {})) {
     ASSIGN_OR_RETURN(const bool goes_on, Grow(growing));
     if (goes_on) growing_.push_back(std::move(growing));
   }
+  if (done()) StartGrowing();
   return absl::OkStatus();
 }
 
@@ -90,13 +87,14 @@ absl::Status Completion::Heal() {
   std::vector<Choice> within_word;
   for (const Spelling& spelling : std::exchange(spellings_, {}))
     RETURN_IF_ERROR(Expand(spelling, within_word));
-  for (const Choice& choice : within_word) {
-    if (std::exp(choice.logprob) < kNegligibleShare * typed_chance_) break;
-    const size_t typed = choice.typed + decoder_.tokenizer.Bytes(choice.token).size();
-    spellings_.push_back({cache_.Extend(*choice.parent, choice.token), typed, choice.logprob});
+  for (const auto& [parent, tokens, logprob, recalled] : within_word) {
+    if (std::exp(logprob) < kNegligibleShare * typed_chance_) break;
+    const size_t typed = parent.typed + decoder_.tokenizer.Bytes(tokens.front()).size();
+    spellings_.push_back({cache_.Extend(*parent.session, tokens.front()), typed, logprob});
   }
   if (spellings_.empty() && typed_chance_ == 0) TakeWordAsTyped();
-  return spellings_.empty() ? StartGrowing() : absl::OkStatus();
+  if (spellings_.empty()) OfferRecalledWord();
+  return absl::OkStatus();
 }
 
 // A table gives most words no chance at all, and may still know what follows them.
@@ -121,72 +119,138 @@ absl::Status Completion::Expand(const Spelling& spelling, std::vector<Choice>& w
     if (!within && !bytes.starts_with(rest)) continue;
     const double logprob = spelling.logprob + logprobs[token];
     if (bytes.empty() || std::isinf(logprob) || decoder_.tokenizer.IsControl(token)) continue;
-    if (within) {
-      Offer(within_word, kMaxSpellings, spelling.session, token, spelling.typed, logprob);
-      continue;
-    }
-    if (!rest.empty()) typed_chance_ += std::exp(logprob);
-    if (BreaksLine(bytes.substr(rest.size()))) continue;
-    Offer(openings_, options_.count + kSpareOpenings, spelling.session, token, spelling.typed, logprob);
+    if (!within && !rest.empty()) typed_chance_ += std::exp(logprob);
+
+    std::vector<Choice>& best = within ? within_word : openings_;
+    const size_t limit = within ? kMaxSpellings : options_.count + kSpareOpenings;
+    if (best.size() == limit && logprob <= best.back().logprob) continue;
+    if (within || !BreaksLine(bytes.substr(rest.size()))) Offer(best, limit, {spelling, {token}, logprob});
   }
   return absl::OkStatus();
 }
 
-absl::Status Completion::StartGrowing() {
-  for (const Choice& opening : std::exchange(openings_, {})) {
+void Completion::OfferRecalledWord() {
+  const auto& [rest, chance] = recalled_;
+  if (rest.empty()) return;
+  std::vector<TokenId> tokens = decoder_.tokenizer.EncodeContinuation(word_ + rest);
+  if (BytesOf(tokens, decoder_.tokenizer) != word_ + rest) return;  // the vocabulary lacks some character
+  typed_chance_ += chance;
+  Offer(openings_, openings_.size() + 1,
+        {{prompt_, 0, 0}, std::move(tokens), std::log(chance), /*recalled=*/true});
+}
+
+// Starts on the next openings that could still be among the best.
+void Completion::StartGrowing() {
+  const std::vector<Suggestion> found = results();
+  for (; !openings_.empty(); openings_.erase(openings_.begin())) {
+    Choice& opening = openings_.front();
     const double logprob = std::min(opening.logprob - std::log(typed_chance_), 0.0);
-    if (std::exp(logprob) < options_.min_probability) break;
-    ASSIGN_OR_RETURN(TokenStats stats, decoder_.sampler.Describe(opening.parent->logits(), opening.token));
-    const std::string_view added =
-        decoder_.tokenizer.Bytes(opening.token).substr(word_.size() - opening.typed);
-    Growing growing{cache_.Extend(*opening.parent, opening.token),
-                    {.logprob = logprob},
-                    word_ + std::string(added),
-                    results_.size()};
-    growing.so_far.steps.push_back({opening.token, std::move(stats), std::string(added)});
-    growing_.push_back(std::move(growing));
+    const auto better = std::ranges::count_if(
+        found, [&](const Suggestion& other) { return other.worth >= std::exp(logprob); });
+    if (std::exp(logprob) < options_.min_probability || better + std::ssize(growing_) >= options_.count)
+      break;
+    growing_.push_back({.session = opening.parent.session,
+                        .bytes = word_.substr(0, opening.parent.typed),
+                        .opening = std::move(opening.tokens),
+                        .recalled = opening.recalled,
+                        .so_far = {.logprob = logprob},
+                        .result = results_.size()});
     results_.emplace_back();
   }
-  return absl::OkStatus();
 }
 
+// Takes one more token, unless the suggestion is over.
 absl::StatusOr<bool> Completion::Grow(Growing& growing) {
   cache_.Keep(growing.session);
-  const std::span<const float> logits = growing.session->logits();
-  ASSIGN_OR_RETURN(const std::vector<TokenLogprob> top, decoder_.sampler.TopTokens(logits, 1));
+  if (!growing.opening.empty()) {
+    const TokenId token = growing.opening.front();
+    growing.opening.erase(growing.opening.begin());
+    return Append(growing, token);
+  }
+  ASSIGN_OR_RETURN(const std::vector<TokenLogprob> top,
+                   decoder_.sampler.TopTokens(growing.session->logits(), 1));
   const auto [token, logprob] = top.front();
   const std::string_view bytes = decoder_.tokenizer.Bytes(token);
-  Suggestion& so_far = growing.so_far;
 
-  if (!ContinuesWord(bytes)) {
-    if (suffix_.IsRepeatedIn(growing.text, word_.size())) return false;
-    results_[growing.result] = so_far;
-    if (std::exp(logprob) < kConfident) return false;
+  if (std::exchange(growing.recalled, false) || !ContinuesWord(bytes)) {
+    if (suffix_.IsRepeatedIn(growing.bytes, word_.size())) return false;
+    ASSIGN_OR_RETURN(const bool good, IsGoodEnd(growing));
+    if (good) EndHere(growing);
+    if (ContinuesWord(bytes) || EndsSentence(growing.bytes)) return false;
+    const bool mark = !bytes.starts_with(' ') && !HasLetter(bytes);
+    if (std::exp(logprob) < (mark ? kSureOfMark : good ? kSureOfWord : kSureOfNeededWord)) return false;
   }
-  const bool ends = decoder_.IsEnd(token) || decoder_.tokenizer.IsControl(token) || BreaksLine(bytes);
-  const bool full = std::ssize(so_far.steps) == options_.max_tokens || growing.session->room() == 0;
-  if (ends || full || std::exp(so_far.logprob + logprob) < options_.min_probability) return false;
+  if (decoder_.IsEnd(token) || decoder_.tokenizer.IsControl(token) || BreaksLine(bytes)) return false;
+  growing.so_far.logprob += logprob;
+  if (std::exp(growing.so_far.logprob) < options_.min_probability) return false;
+  return Append(growing, token);
+}
 
-  ASSIGN_OR_RETURN(TokenStats stats, decoder_.sampler.Describe(logits, token));
-  so_far.steps.push_back({token, std::move(stats), std::string(bytes)});
-  so_far.logprob += logprob;
-  growing.text += bytes;
+absl::StatusOr<bool> Completion::Append(Growing& growing, TokenId token) {
+  std::vector<Step>& steps = growing.so_far.steps;
+  if (std::ssize(steps) == options_.max_tokens || growing.session->room() == 0) return false;
+  const size_t known = std::max(growing.bytes.size(), word_.size());
+  growing.bytes += decoder_.tokenizer.Bytes(token);
+  if (growing.bytes.size() > word_.size()) {
+    ASSIGN_OR_RETURN(TokenStats stats, decoder_.sampler.Describe(growing.session->logits(), token));
+    auto [delta, stopped] = growing.held.Push(std::string_view(growing.bytes).substr(known), options_.stop);
+    growing.so_far.text += delta;
+    steps.push_back({token, std::move(stats), std::move(delta)});
+    if (stopped) {
+      if (!suffix_.IsRepeatedIn(word_ + growing.so_far.text, word_.size())) EndHere(growing);
+      return false;
+    }
+  }
   growing.session = cache_.Extend(*growing.session, token);
   return true;
 }
 
-std::vector<Suggestion> Completion::results() const {
-  std::vector<Suggestion> distinct;
-  std::vector<std::string> texts;
-  for (Suggestion suggestion : results_) {
-    std::string text = Spell(suggestion, options_.stop);
-    if (absl::StripAsciiWhitespace(text).empty() || std::ranges::count(texts, text) > 0) continue;
-    if (suffix_.needs_space() && !text.ends_with(' ')) suggestion.steps.back().delta += ' ';
-    texts.push_back(std::move(text));
-    distinct.push_back(std::move(suggestion));
-    if (std::ssize(distinct) == options_.count) break;
+// One word is always worth offering. More must not dangle, and so must end where the model could go on with
+// the rest of the line, or close a phrase. Marks alone may only follow a word, or they would pile up.
+absl::StatusOr<bool> Completion::IsGoodEnd(const Growing& growing) {
+  const std::string_view added = std::string_view(growing.bytes).substr(word_.size());
+  if (!HasLetter(added) && (added.starts_with(' ') || !HasLetter(LastChar(word_)))) return false;
+  if (ClosesPhrase(LastChar(added))) {
+    if (!suffix_.goes_on()) return true;
+  } else if (results_[growing.result].steps.empty() && !added.ends_with(' ')) {
+    return true;
   }
-  return distinct;
+  ASSIGN_OR_RETURN(const std::span<const float> logprobs,
+                   decoder_.sampler.LogSoftmax(growing.session->logits()));
+  double chance = 0;
+  for (TokenId token = 0; token < std::ssize(logprobs); ++token) {
+    if (logprobs[token] < kNegligibleLogprob) continue;
+    if (decoder_.IsEnd(token) ? !suffix_.goes_on() : suffix_.StartsWith(decoder_.tokenizer.Bytes(token)))
+      chance += std::exp(logprobs[token]);
+  }
+  return chance >= kMayEnd;
+}
+
+void Completion::EndHere(const Growing& growing) {
+  Suggestion suggestion = growing.so_far;
+  const auto add = [&](std::string_view text) {
+    suggestion.steps.back().delta += text;
+    suggestion.text += text;
+  };
+  add(HeldText(growing.held).Flush());
+  if (absl::StripAsciiWhitespace(suggestion.text).empty()) return;
+  if (suffix_.needs_space() && !suggestion.text.ends_with(' ')) add(" ");
+
+  Suggestion& result = results_[growing.result];
+  suggestion.worth = result.worth;
+  if (result.worth == 0 && suggestion.text.size() > 1) suggestion.worth = std::exp(suggestion.logprob);
+  result = std::move(suggestion);
+}
+
+std::vector<Suggestion> Completion::results() const {
+  std::vector<Suggestion> best;
+  for (const Suggestion& suggestion : results_) {
+    if (suggestion.text.empty() || std::ranges::count(best, suggestion.text, &Suggestion::text) > 0) continue;
+    const auto is_worse = [&](const Suggestion& other) { return other.worth < suggestion.worth; };
+    best.insert(std::ranges::find_if(best, is_worse), suggestion);
+  }
+  if (std::ssize(best) > options_.count) best.resize(options_.count);
+  return best;
 }
 
 }  // namespace nextword

@@ -1,18 +1,21 @@
 // Autocomplete. A half-typed word is tokenized unlike the whole word, which misleads a model. So the last
 // word is taken off, and the model spells it again with any tokens that agree with what was typed
-// ("healing"). The likeliest ways on from there are then extended greedily for as long as the model is
-// confident.
+// ("healing"). The best ways on from there are then extended greedily for as long as the model is confident,
+// and cut back to where a phrase could end.
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/status.h"
 #include "decoding/completion_cache.h"
+#include "decoding/completion_recall.h"
 #include "decoding/completion_words.h"
 #include "decoding/decoder.h"
+#include "decoding/held_text.h"
 #include "decoding/session.h"
 #include "decoding/step.h"
 
@@ -30,6 +33,8 @@ struct CompletionOptions {
 struct Suggestion {
   std::vector<Step> steps;  // their deltas spell only what is to be appended
   double logprob = 0;       // given what was typed
+  std::string text;         // the deltas, joined
+  double worth = 0;  // the chance of its first word; 0 for one byte, which is as quickly typed as accepted
 };
 
 class Completion {
@@ -45,30 +50,33 @@ class Completion {
   absl::StatusOr<bool> Prepare();
   absl::Status Advance();
 
-  // Distinct, and in the order of how likely their first tokens are.
+  // Distinct, and in the order of their worth.
   std::vector<Suggestion> results() const;
 
  private:
-  // One more token after a session.
-  struct Choice {
-    std::shared_ptr<Session> parent;
-    TokenId token;
-    size_t typed;    // how many of the word's bytes the parent spells
-    double logprob;  // of all its tokens since the prompt
-  };
-
   // Tokens that spell the start of the typed word, or all of it.
   struct Spelling {
     std::shared_ptr<Session> session;
-    size_t typed;
-    double logprob;
+    size_t typed;    // how many of the word's bytes they spell
+    double logprob;  // of all of them
+  };
+
+  // A way on from a spelling: one token, or those of a recalled word.
+  struct Choice {
+    Spelling parent;
+    std::vector<TokenId> tokens;
+    double logprob;  // of the parent's tokens and these
+    bool recalled = false;
   };
 
   struct Growing {
     std::shared_ptr<Session> session;
+    std::string bytes;             // of its tokens since the prompt, so they start with the typed word
+    std::vector<TokenId> opening;  // tokens still to be taken, whatever their chances
+    bool recalled;                 // the opening is a whole word
+    HeldText held;
     Suggestion so_far;
-    std::string text;  // the typed word, and then the suggestion
-    size_t result;     // its place in results_, which holds it up to its last whole word
+    size_t result;  // its place in results_, which holds it up to its last good end
   };
 
   Completion(CompletionCache& cache, std::string_view text, CompletionOptions options);
@@ -76,19 +84,24 @@ class Completion {
   absl::Status Heal();
   absl::Status Expand(const Spelling& spelling, std::vector<Choice>& within_word);
   void TakeWordAsTyped();
-  absl::Status StartGrowing();
+  void OfferRecalledWord();
+  void StartGrowing();
   absl::StatusOr<bool> Grow(Growing& growing);
+  absl::StatusOr<bool> Append(Growing& growing, TokenId token);
+  absl::StatusOr<bool> IsGoodEnd(const Growing& growing);
+  void EndHere(const Growing& growing);
 
   CompletionCache& cache_;
   const Decoder& decoder_;
   CompletionOptions options_;
   Suffix suffix_;
+  RecalledWord recalled_;
   std::shared_ptr<Session> prompt_;
   std::string word_;
   std::vector<TokenId> word_tokens_;
   std::vector<Spelling> spellings_;
-  std::vector<Choice> openings_;  // the likeliest tokens that reach past the typed word
-  double typed_chance_ = 0;       // the total chance of all such tokens
+  std::vector<Choice> openings_;  // the best that reach past the typed word, and are not yet grown
+  double typed_chance_ = 0;       // the total chance of all that reach past it
   std::vector<Growing> growing_;
   std::vector<Suggestion> results_;
 };

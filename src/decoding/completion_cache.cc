@@ -7,6 +7,7 @@ namespace nextword {
 namespace {
 
 constexpr size_t kMaxSessions = 16;  // each holds a row of logits and a KV page of its own
+constexpr int kReadAheadTokens = 4;  // about a decode step, which is the most that a keystroke then waits
 
 }  // namespace
 
@@ -16,7 +17,12 @@ absl::StatusOr<CompletionWindow> CompletionCache::Window(std::string_view contex
     ASSIGN_OR_RETURN(context_tokens_, EncodeContext(context, decoder_.tokenizer, context_length));
     context_ = context;
   }
-  return WindowOf(context_tokens_, draft, decoder_.tokenizer, context_length);
+  CompletionWindow window = WindowOf(context_tokens_, draft, decoder_.tokenizer, context_length);
+  if (next_window_ != nullptr) std::exchange(next_window_, nullptr)->KeepPrefix();
+  if (!window.next.empty()) {
+    ASSIGN_OR_RETURN(next_window_, Session::Create(decoder_.engine, window.next));
+  }
+  return window;
 }
 
 absl::StatusOr<std::shared_ptr<Session>> CompletionCache::Open(std::span<const TokenId> tokens) {
@@ -37,6 +43,10 @@ void CompletionCache::Keep(std::shared_ptr<Session> session) {
   std::erase(sessions_, session);
   if (sessions_.size() == kMaxSessions) sessions_.erase(sessions_.begin());
   sessions_.push_back(std::move(session));
+}
+
+bool CompletionCache::ReadAhead() {
+  return next_window_ != nullptr && next_window_->ReadAhead(kReadAheadTokens);
 }
 
 std::shared_ptr<Session> CompletionCache::Find(std::span<const TokenId> tokens) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -30,13 +31,18 @@ class CompletionCache {
   // Keeps a session whose logits are ready. The keystrokes within a word need mostly the same ones.
   void Keep(std::shared_ptr<Session> session);
 
+  // Reads a few tokens of the window that the last draft is about to move to. False if there are none left,
+  // or the engine has other work.
+  bool ReadAhead();
+
  private:
   std::shared_ptr<Session> Find(std::span<const TokenId> tokens) const;
 
   Decoder decoder_;
-  std::string context_;
+  std::optional<std::string> context_;
   std::vector<TokenId> context_tokens_;
   std::vector<std::shared_ptr<Session>> sessions_;  // the last used is last
+  std::unique_ptr<Session> next_window_;
 };
 
 }  // namespace nextword

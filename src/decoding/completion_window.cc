@@ -1,6 +1,9 @@
 #include "decoding/completion_window.h"
 
 #include <algorithm>
+#include <cstddef>
+#include <string>
+#include <utility>
 
 #include "decoding/completion_words.h"
 #include "decoding/prompt.h"
@@ -10,7 +13,7 @@ namespace {
 
 // A short context length is shared out as 4/8 for the context, 3/8 for the window and 1/8 for a suggestion.
 constexpr int kMaxContextTokens = 2048;
-constexpr size_t kMaxContextBytes = 65536;  // so that a huge one is refused without being tokenized
+constexpr size_t kMaxContextBytes = 65536;  // so that a huge one is refused without tokenizing it all
 constexpr int kMaxWindowTokens = 384;
 constexpr size_t kNoticeTokens = 32;  // how long before a move the next window is named
 constexpr int kMaxWordTokens = 4;
@@ -28,9 +31,8 @@ CompletionWindow WindowFrom(size_t start, std::span<const TokenId> context, std:
   std::vector<TokenId> tokens = start == 0 && context.empty()
                                     ? tokenizer.Encode(draft, /*special=*/false)
                                     : tokenizer.EncodeContinuation(draft.substr(start));
-  CompletionWindow window{.start = start};
-  const size_t kept = tokenizer.prompt_prefix() || tokenizer.start_of_text() || !context.empty() ? 0 : 1;
-  for (int taken = 0; taken < kMaxWordTokens && tokens.size() > kept; ++taken) {
+  CompletionWindow window;
+  for (int taken = 0; taken < kMaxWordTokens && !tokens.empty(); ++taken) {
     window.word.insert(window.word.begin(), tokens.back());
     tokens.pop_back();
     if (!ContinuesWord(tokenizer.Bytes(window.word.front()))) break;
@@ -45,14 +47,18 @@ CompletionWindow WindowFrom(size_t start, std::span<const TokenId> context, std:
 
 absl::StatusOr<std::vector<TokenId>> EncodeContext(std::string_view context, const Tokenizer& tokenizer,
                                                    int context_length) {
-  if (context.empty()) return std::vector<TokenId>();
-  const auto too_long = [](size_t size, const char* unit, size_t limit) {
-    return ContextFull("context has ", size, unit, ", but the limit is ", limit, ". Pass a part of it.");
-  };
-  if (context.size() > kMaxContextBytes) return too_long(context.size(), " bytes", kMaxContextBytes);
-  const size_t count = tokenizer.Encode(context, /*special=*/false).size();
+  // A model makes poor use of a text's first token, so if it has no BOS, a line break takes that place.
+  if (context.empty()) return tokenizer.Encode(tokenizer.prompt_prefix() ? "" : "\n", /*special=*/false);
+  const bool huge = context.size() > kMaxContextBytes;
+  const size_t count = tokenizer.Encode(context.substr(0, kMaxContextBytes), /*special=*/false).size();
   const size_t limit = std::min(kMaxContextTokens, context_length / 2);
-  if (count > limit) return too_long(count, " tokens", limit);
+  if (count > limit) {
+    return ContextFull("context has ", huge ? "over " : "", count, " tokens, but the limit is ", limit,
+                       ". Pass a part of it.");
+  }
+  if (huge)
+    return InvalidArgument("context has ", context.size(), " bytes, but the limit is ", kMaxContextBytes,
+                           ".");
 
   // Line breaks are split differently at the end of a text than before a word.
   std::vector<TokenId> tokens = tokenizer.Encode(std::string(context) + "\n\nA", /*special=*/false);

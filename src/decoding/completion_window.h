@@ -1,7 +1,6 @@
 // What the model reads for autocomplete: the caller's context, and then the end of the draft.
 #pragma once
 
-#include <cstddef>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -13,13 +12,12 @@
 namespace nextword {
 
 struct CompletionWindow {
-  size_t start = 0;             // in the draft's bytes
   std::vector<TokenId> prompt;  // up to the last word
   std::vector<TokenId> word;    // the last word, with the space before it; it may be half typed
   std::vector<TokenId> next;    // the prompt once the window has moved; empty unless that is near
 };
 
-// The context with a blank line after it. It is an error if that is over the limit.
+// What comes before the draft: the context and a blank line. It is an error if the context is over the limit.
 absl::StatusOr<std::vector<TokenId>> EncodeContext(std::string_view context, const Tokenizer& tokenizer,
                                                    int context_length);
 

@@ -23,11 +23,15 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kScriptsW
     {"\uac00", "\ud7a4"},  // Hangul
 }};
 
+std::string_view FirstCharOf(std::string_view text) {
+  return text.substr(0, text.empty() ? 0 : FirstChar(text).size);
+}
+
 bool StartsWithOneOf(std::string_view bytes, std::string_view marks) {
-  if (bytes.empty()) return false;
-  const size_t size = FirstChar(bytes).size;
-  const bool whole = size > 1 || absl::ascii_isascii(bytes.front());
-  return whole && marks.find(bytes.substr(0, size)) != std::string_view::npos;
+  for (; !marks.empty(); marks.remove_prefix(FirstCharOf(marks).size())) {
+    if (bytes.starts_with(FirstCharOf(marks))) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -64,15 +68,31 @@ std::string_view LastChar(std::string_view text) {
   return text.substr(start);
 }
 
-Suffix::Suffix(std::string_view before, std::string_view after) {
-  const std::string_view start = absl::StripLeadingAsciiWhitespace(after).substr(0, kMaxWordBytes);
-  const std::string_view gap = after.substr(0, start.data() - after.data());
-  size_t size = 0;
-  while (size < start.size() && (size == 0 || (ContinuesWord(start) && ContinuesWord(start.substr(size)))))
-    size += FirstChar(start.substr(size)).size;
-  first_word_ = start.substr(0, size);
+bool IsWordChar(std::string_view character) {
+  const bool combining = character >= "\u0300" && character < "\u2000" && !ClosesPhrase(character);
+  return ContinuesWord(character) && (combining || HasLetter(character));
+}
 
-  const bool touches_word = ContinuesWord(after) && HasLetter(first_word_);
+std::string_view FirstWord(std::string_view text) {
+  size_t size = 0;
+  while (size < std::min(text.size(), kMaxWordBytes) && IsWordChar(FirstCharOf(text.substr(size))))
+    size += FirstCharOf(text.substr(size)).size();
+  return text.substr(0, size);
+}
+
+std::string_view LastWord(std::string_view text) {
+  std::string_view before = text;
+  while (text.size() - before.size() < kMaxWordBytes && IsWordChar(LastChar(before)))
+    before.remove_suffix(LastChar(before).size());
+  return text.substr(before.size());
+}
+
+Suffix::Suffix(std::string_view before, std::string_view after) {
+  const std::string_view start = absl::StripLeadingAsciiWhitespace(after);
+  const std::string_view gap = after.substr(0, after.size() - start.size());
+  first_word_ = FirstWord(start).empty() ? FirstCharOf(start) : FirstWord(start);
+
+  const bool touches_word = !FirstWord(after).empty();
   splits_word_ = touches_word && ContinuesWord(LastChar(before));
   needs_space_ = touches_word || (before.ends_with(' ') && StartsWithOneOf(after, "(["));
   if (start.empty() || BreaksLine(gap)) return;
@@ -88,9 +108,9 @@ bool Suffix::IsRepeatedIn(std::string_view text, size_t typed) const {
   if (first_word_.empty()) return false;
   for (size_t end = std::max(typed + 1, first_word_.size()); end <= text.size(); ++end) {
     if (!text.substr(0, end).ends_with(first_word_)) continue;
-    const bool inside_word =
-        ContinuesWord(LastChar(text.substr(0, end - first_word_.size()))) || ContinuesWord(text.substr(end));
-    if (!inside_word || !ContinuesWord(first_word_)) return true;
+    const bool inside_word = IsWordChar(LastChar(text.substr(0, end - first_word_.size()))) ||
+                             IsWordChar(FirstCharOf(text.substr(end)));
+    if (!inside_word || !IsWordChar(LastChar(first_word_))) return true;
   }
   return false;
 }

@@ -22,6 +22,13 @@ bool HasLetter(std::string_view text);
 
 std::string_view LastChar(std::string_view text);
 
+// Whether this character is part of a word, in a script that has spaces. An apostrophe is not.
+bool IsWordChar(std::string_view character);
+
+// The run of such characters at either end. It may be empty, and a very long one is cut short.
+std::string_view FirstWord(std::string_view text);
+std::string_view LastWord(std::string_view text);
+
 // The text after the caret.
 class Suffix {
  public:
@@ -41,7 +48,7 @@ class Suffix {
 
  private:
   std::string first_word_;
-  std::string line_;  // its start, as it would follow a word
+  std::string line_;  // as it would follow a word
   bool splits_word_;
   bool needs_space_;
 };

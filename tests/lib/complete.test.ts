@@ -1,5 +1,6 @@
-import { load, type Model } from "nextword";
+import { type Completing, load, type Model } from "nextword";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { PASSAGE } from "../bench/prose.ts";
 import { realGguf } from "../support/real-models.ts";
 import { expectedOf, tinyModel } from "../support/tiny-models.ts";
 
@@ -7,7 +8,7 @@ const table = {
   "": { " the": 1 },
   " the": { " mat": 45, " lap": 20, " laptop": 15, " light": 15, "\n": 4, " moon": 1 },
   " mat": { " all": 8, ".": 2 },
-  " all": { " day": 3, " night": 3, " week": 3, " year": 1 },
+  " all": { " day": 3, " night": 3, " week": 3, ".": 1 },
   " lap": { " of": 1, " in": 1, " on": 1 },
   " laptop": { "\n": 1 },
   " light": { house: 9, " of": 1 },
@@ -45,8 +46,8 @@ describe("on a table", () => {
 
   test("a half-typed word is healed, whichever tokens spell it", async () => {
     expect(await suggest("On the la")).toEqual([
-      ["p", 0.571], // 20/35
-      ["ptop", 0.429],
+      ["ptop", 0.429], // 15/35
+      ["p", 0.571], // Last, since typing it is as quick as accepting it.
     ]);
     expect(await suggest("On the lightho")).toEqual([["use", 1]]);
   });
@@ -77,6 +78,120 @@ describe("on a table", () => {
   });
 });
 
+async function suggestions(
+  table: Record<string, Record<string, number>>,
+  text: string,
+  options?: Completing,
+) {
+  using model = await load({ table });
+  return (await model.complete(text, options)).map((suggestion) => suggestion.text);
+}
+
+describe("where a suggestion ends", () => {
+  const letter = {
+    " any": { " suggestions": 1 },
+    " suggestions": { " or": 6, ".": 3, " for": 1 },
+    " or": {
+      " ideas": 1,
+      " plans": 1,
+      " notes": 1,
+      " tips": 1,
+      " views": 1,
+      " hints": 1,
+      " news": 1,
+      " else": 1,
+      " more": 1,
+      " less": 1,
+      " not": 1,
+      " so": 1,
+    },
+    " finds": { " you": 1 },
+    " you": { " well": 1 },
+    " well": { ".": 9, " and": 1 },
+    " well.": { " I've": 1 },
+    " I've": { " been": 1 },
+  };
+
+  test.each([
+    ["not on a dangling word", "Send any", "", " suggestions"],
+    ["on one if it is the only word", "Send any suggestions", "", " or"],
+    ["on one if the suffix goes on from it", "Send any", " ideas", " suggestions or"],
+    ["with its sentence", "This finds", "", " you well."],
+    ["with its sentence before a new line", "This finds", "\nBye", " you well."],
+    ["before a full stop that is there already", "This finds", ". Bye", " you well"],
+    ["before a full stop if the line goes on", "This finds", " and happy", " you well"],
+    ["after one word if the rest of the line fits nowhere", "This finds", " happy", " you"],
+  ])("%s", async (_, text, suffix, expected) => {
+    expect((await suggestions(letter, text, { suffix }))[0]).toBe(expected);
+  });
+
+  test.each([".", "!", "?", "-", "。"])("%s does not pile up", async (mark) => {
+    const table = { "": { [mark]: 1 }, [mark]: { [mark]: 6, [mark + mark]: 3, " Next": 1 }, " Next": {} };
+    expect((await suggestions(table, "End"))[0]).toMatch(mark === "-" ? /^-+$/ : new RegExp(`^[${mark}]$`));
+    expect(await suggestions(table, `End${mark}`)).toEqual([" Next"]);
+  });
+
+  test("a likely word comes before an unlikely one with a likelier first token", async () => {
+    const table = { " a": { " un": 6, " cat": 4 }, " un": { do: 4, it: 3, to: 3 } };
+    expect(await suggestions(table, "See a")).toEqual([" cat", " undo"]);
+    expect(await suggestions(table, "See a", { count: 1 })).toEqual([" cat"]);
+  });
+});
+
+describe("a word that the model hardly knows", () => {
+  const rare = { "": { " the": 1e6, " Ulster": 1, " Ωμέγα": 1 }, " Ulster": {} };
+  const filler = " the".repeat(3000);
+
+  test.each([
+    ["the context", "To Ul", "By Ulverhaven, at six", "verhaven"],
+    ["a draft that is far longer than the window", `By Ulverhaven.${filler} Ul`, "", "verhaven"],
+    ["the latest of several", "Ulverhaven, Ulverby. To Ul", "Ulvik", "verby"],
+    ["without its possessive", "To Ul", "Ulverhaven’s pier", "verhaven"],
+    ["another script", "To Ω", "Ωμάν", "μάν"],
+    ["never the inside of a word", "To Ul", "McUlverhaven", "ster"],
+  ])("is taken from the text: %s", async (_, text, context, expected) => {
+    const [best] = await suggestions(rare, text, { context, maxTokens: 12 });
+    expect(best?.split(" ")[0]).toBe(expected);
+  });
+
+  test("gives way to one that the model is sure of", async () => {
+    expect(
+      await suggestions({ "": { " Ulster": 1 }, " Ulster": {} }, "To Ul", { context: "Ulverhaven" }),
+    ).toEqual(["ster"]);
+  });
+});
+
+describe("context", () => {
+  test("comes before the draft, with a blank line between", async () => {
+    const table = { "": { " no": 1 }, "Tea?\n\nWell": { " yes": 1 }, " no": {}, " yes": {} };
+    expect(await suggestions(table, "Well")).toEqual([" no"]);
+    expect(await suggestions(table, "Well", { context: "Tea?\n" })).toEqual([" yes"]);
+  });
+
+  test("past its limit is refused with both counts, and the model stays usable", async () => {
+    using model = await load({ table });
+    const complete = (context: unknown) => model.complete("On the", { context: context as string });
+    await expect(complete(" the".repeat(2049))).rejects.toMatchObject({
+      code: "context-full",
+      message: expect.stringMatching(/^context has \d+ tokens, but the limit is 2048/),
+      details: { available: 2048 },
+    });
+    await expect(complete("x".repeat(5e6))).rejects.toThrow(/context has over 65536 tokens/);
+    await expect(complete(null)).rejects.toThrow(/context must be a string/);
+    expect((await complete("x".repeat(2048)))[0].text).toBe(" mat all");
+  });
+
+  test("gives the same suggestions with a BOM and CRLF, as do text and suffix", async () => {
+    using model = await load(tinyModel("llama"), { cache: false });
+    const saved = (text: string) => `\ufeff${text.replaceAll("\n", "\r\n")}`;
+    const complete = (as: (text: string) => string) =>
+      model.complete(as("One\ntwo th"), { context: as("a\nb"), suffix: as("\nend"), minProbability: 0 });
+    const clean = await complete((text) => text);
+    expect(clean.length).toBeGreaterThan(0);
+    expect(await complete(saved)).toEqual(clean);
+  });
+});
+
 test.each([
   ["Hindi", " दे", "श", " देश"],
   ["Korean", " 학", "교", " 학교"],
@@ -90,7 +205,7 @@ test.each([
 test("a document far longer than the context gets suggestions that depend on its text alone", async () => {
   const [typist, fresh] = await Promise.all([1, 2].map(() => load(tinyModel("llama"), { cache: false })));
   const document = `${expectedOf("llama").prompt} Café 😀 `.repeat(200);
-  const options = { minProbability: 0 };
+  const options = { minProbability: 0, context: "A note" };
   for (let left = 40; left > 0; left--) await typist?.complete(document.slice(0, -left), options);
   const suggestions = await fresh?.complete(document, options);
   expect(suggestions?.length).toBeGreaterThan(0);
@@ -102,11 +217,36 @@ test("a document far longer than the context gets suggestions that depend on its
 
 const real = await realGguf();
 
-test.skipIf(!real)("a real model finishes words and phrases", async () => {
-  const model = await load(real as string, { cache: false });
-  const best = async (text: string) => (await model.complete(text))[0]?.text;
-  expect(await best("The President of the United Sta")).toMatch(/^tes\b/);
-  expect(await best("Thank you very ")).toMatch(/^much\b/);
-  expect(await best("Once upon a")).toMatch(/^ time\b/);
-  model.dispose();
+describe.skipIf(!real)("a real model", () => {
+  let model: Model;
+  beforeAll(async () => {
+    model = await load(real as string, { cache: false, threads: 1 });
+  });
+  afterAll(() => model.dispose());
+  const best = async (text: string, options?: Completing) =>
+    (await model.complete(text, { count: 1, ...options }))[0]?.text ?? "";
+
+  test("finishes words and phrases", async () => {
+    expect(await best("The President of the United Sta")).toMatch(/^tes\b/);
+    expect(await best("Thank you very ")).toMatch(/^much\b/);
+    expect(await best("Once upon a")).toMatch(/^ time\b/);
+  });
+
+  test("does not run on into the next sentence, or pile up full stops", async () => {
+    expect(await best("Dear all,\n\nI hope this email f")).toBe("inds you well.");
+    let text = "Thank you for your help.";
+    for (let tabs = 0; tabs < 6; tabs++) text += await best(text);
+    expect(text).not.toMatch(/\.\s*\./);
+  });
+
+  test("completes a name that stands only in a context of 300 tokens, after a draft of 2,000", async () => {
+    const context = `The ferry belongs to a company called Skerrowmarine. ${PASSAGE.repeat(2)}Please write to the company, and thank it for all the help that it has given us over the years.`;
+    const draft = `${PASSAGE.repeat(15)}The ferry belongs to a company called`;
+    expect((await model.tokenize(context)).length).toBeGreaterThanOrEqual(300);
+    expect((await model.tokenize(draft)).length).toBeGreaterThanOrEqual(2000);
+    // With no letter of it typed, only the model can know it, and so it has read the context.
+    expect(await best(draft, { context })).toMatch(/^ Skerrowmarine/);
+    expect(await best(`${draft} Sk`, { context })).toMatch(/^errowmarine/);
+    expect(await best(`${draft} Sk`)).not.toMatch(/errow/);
+  });
 });
