@@ -91,6 +91,30 @@ export class AppElement extends PageElement {
       .notice p {
         flex: 1 1 20em;
       }
+      @media (width < 36em) {
+        header {
+          column-gap: 0.75em;
+          padding-top: 0.2em;
+        }
+        nav {
+          column-gap: min(1em, 3vw);
+          font-size: 0.93em;
+        }
+        h1 {
+          margin-top: 0.6em;
+          font-size: 1.55em;
+        }
+        .lede {
+          font-size: 1em;
+          line-height: 1.35;
+        }
+        .model-bar {
+          margin-block: 0.8em;
+        }
+        .model-bar .row {
+          row-gap: 0;
+        }
+      }
       footer {
         margin-top: 3em;
         padding-block: 1.25em 2.5em;

@@ -4,22 +4,21 @@ import { baseStyles } from "../elements/styles/base.ts";
 import { Watch } from "../elements/watch.ts";
 import type { Page } from "./state/page.ts";
 
+export const readingStyles = css`
+  h2 {
+    font: 400 1.75em / 1.2 var(--text-font);
+  }
+  .reading {
+    max-width: 38em;
+    font: 1.2em / 1.55 var(--text-font);
+  }
+`;
+
 /** A part of the page. It renders again when the route or the model changes. */
 export class PageElement extends LitElement {
   static override properties: PropertyDeclarations = { page: { attribute: false } };
 
-  static override styles: CSSResultGroup = [
-    baseStyles,
-    css`
-      h2 {
-        font: 400 1.75em / 1.2 var(--text-font);
-      }
-      .reading {
-        max-width: 38em;
-        font: 1.2em / 1.55 var(--text-font);
-      }
-    `,
-  ];
+  static override styles: CSSResultGroup = [baseStyles, readingStyles];
 
   declare page: Page;
 

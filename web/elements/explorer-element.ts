@@ -9,7 +9,8 @@ import type { Settings } from "./state/settings.ts";
 import { viewStyles } from "./styles/views.ts";
 import { beamsView } from "./views/beams.ts";
 import { compareView } from "./views/compare.ts";
-import { errorNote, inputValue, moreOptions } from "./views/controls.ts";
+import { errorNote, inputValue } from "./views/controls.ts";
+import { moreOptions } from "./views/options.ts";
 import { shareView } from "./views/share.ts";
 import { stagesView } from "./views/stages.ts";
 import { revealCursor, textView } from "./views/text.ts";
@@ -36,7 +37,7 @@ export class ExplorerElement extends BaseElement {
         gap: 0.75em 2.25em;
       }
       .top + .sheet {
-        margin-top: -0.7em;
+        margin-top: max(-0.7em, -1cqw);
       }
       .prompt {
         display: flex;
@@ -82,6 +83,11 @@ export class ExplorerElement extends BaseElement {
         margin-inline: -0.6em;
         font-size: 0.93em;
       }
+      @container (width < 46em) {
+        .tabs {
+          flex-grow: 1;
+        }
+      }
       @container (width >= 46em) {
         .foot > * {
           grid-area: 1 / 1;
@@ -117,18 +123,18 @@ export class ExplorerElement extends BaseElement {
     run.onToken = ({ id, text, logprob, rank }) => this.emit("token", { id, text, logprob, rank });
     return html`<div class="top">
         <label class="prompt"><span class="hint">Prompt</span>
-          <textarea rows="1" spellcheck="false" placeholder="The start of a text" .value=${prompt}
+          <textarea rows="1" dir="auto" spellcheck="false" placeholder="The start of a text" .value=${prompt}
             @input=${(event: Event) => setup.change({ prompt: inputValue(event) })}></textarea>
         </label>
         <div class="tabs" role="group" aria-label="View">
           ${TABS.map(([id, label]) => html`<button type="button" aria-pressed=${id === view} @click=${() => setup.change({ view: id })}>${label}</button>`)}
         </div>
       </div>
-      ${view === "steps" ? html`${errorNote(this.run?.error)}${textView(run)}${stagesView(run, true)}` : nothing}
+      ${view === "steps" ? html`${errorNote(this.run?.error)}${textView(run)}${stagesView(run, { width: this.frame.width, pickable: true })}` : nothing}
       ${view === "compare" ? compareView(this.use(Comparison, context), this.use(OwnText, context)) : nothing}
       ${view === "beams" ? beamsView(this.use(BeamTree, context)) : nothing}
       <div class="foot">
-        ${view === "beams" ? nothing : moreOptions(setup, view)}
+        ${view === "steps" ? moreOptions(setup, view) : nothing}
         <div class="row share">
           <slot name="share"></slot>
           ${view === "steps" ? shareView(run, this.message ?? "", (message) => this.#say(message)) : nothing}

@@ -1,4 +1,4 @@
-import { html, type TemplateResult } from "lit";
+import type { TemplateResult } from "lit";
 import { BaseElement } from "./base-element.ts";
 import { BeamTree } from "./state/beam-tree.ts";
 import { Comparison } from "./state/comparison.ts";
@@ -8,9 +8,7 @@ import { Run } from "./state/run.ts";
 import { viewStyles } from "./styles/views.ts";
 import { beamsView } from "./views/beams.ts";
 import { compareView } from "./views/compare.ts";
-import { moreOptions } from "./views/controls.ts";
-import { stagesView } from "./views/stages.ts";
-import { promptView } from "./views/text.ts";
+import { stagesFigure } from "./views/stages.ts";
 
 /** One view by itself, on a prompt that the author sets. */
 abstract class FigureElement extends BaseElement {
@@ -20,16 +18,14 @@ abstract class FigureElement extends BaseElement {
 /** `<nextword-stages>`: how the token after the prompt gets chosen. */
 export class StagesElement extends FigureElement {
   protected renderView(context: Context): TemplateResult {
-    return html`<p class="passage">${promptView(context.setup.settings.prompt)} …</p>
-      ${stagesView(this.use(Run, context), false)} ${moreOptions(context.setup, "stages")}`;
+    return stagesFigure(this.use(Run, context), this.frame.width);
   }
 }
 
 /** `<nextword-compare>`: greedy decoding, sampling and beam search side by side. */
 export class CompareElement extends FigureElement {
   protected renderView(context: Context): TemplateResult {
-    return html`${compareView(this.use(Comparison, context), this.use(OwnText, context))}
-      ${moreOptions(context.setup, "compare")}`;
+    return compareView(this.use(Comparison, context), this.use(OwnText, context));
   }
 }
 

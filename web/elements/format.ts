@@ -1,7 +1,9 @@
 import type { Token } from "nextword";
 
+const counts = new Intl.NumberFormat("en-US");
+
 export function formatCount(count: number): string {
-  return count.toLocaleString("en-US");
+  return counts.format(count);
 }
 
 export function plural(count: number, noun: string): string {

@@ -1,19 +1,13 @@
-import axe from "axe-core";
 import type { Locator, Page } from "playwright-core";
 import { expect, test } from "vitest";
+import { audit, overflows } from "./looks.ts";
 import { chances, eventually, generate, generated, press, text, useHarness } from "./support.ts";
 
 const { open } = useHarness();
 
 async function expectSound(page: Page, state: string): Promise<void> {
-  if (await page.evaluate("!window.axe")) await page.evaluate(axe.source);
-  const faults = await page.evaluate(`axe.run({ resultTypes: ["violations"] }).then(({ violations }) =>
-    violations.flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => [id, html, failureSummary])))`);
-  expect(faults, state).toEqual([]);
-  expect(
-    await page.evaluate(() => document.documentElement.scrollWidth - innerWidth),
-    state,
-  ).toBeLessThanOrEqual(0);
+  expect((await audit(page)).faults, state).toEqual([]);
+  expect(await overflows(page), state).toEqual([]);
 }
 
 test.each([

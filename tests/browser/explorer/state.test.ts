@@ -2,6 +2,7 @@ import type { Step } from "nextword";
 import { expect, test } from "vitest";
 import { formatChance, formatNumber, formatOdds, pieces } from "../../../web/elements/format.ts";
 import { type Path, setAside } from "../../../web/elements/state/branches.ts";
+import { clusters, splitBytes } from "../../../web/elements/state/characters.ts";
 import { findLoops } from "../../../web/elements/state/loops.ts";
 
 function path(letters: string): Path {
@@ -45,4 +46,14 @@ test("a character that spans tokens is shown once", () => {
     bytes: Uint8Array.from(bytes),
   }));
   expect(pieces(tokens)).toEqual(["a", "", "€"]);
+});
+
+test("tokens group wherever a cut falls inside a character", () => {
+  const bytes = new TextEncoder().encode("a猫é😀b");
+  const cutAt = (...ends: number[]) =>
+    ends.map((end, id) => ({ id, text: "", bytes: bytes.slice(ends[id - 1] ?? 0, end) }));
+  const sizes = (...ends: number[]) => clusters(cutAt(...ends)).map((group) => group.length);
+  expect(sizes(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11)).toEqual([1, 3, 2, 4, 1]);
+  expect(sizes(2, 5, 6, 10, 11)).toEqual([3, 1, 1]);
+  expect(splitBytes(cutAt(3, 8)[1])).toEqual([[0xab], [0xc3, 0xa9], [0xf0, 0x9f]]);
 });

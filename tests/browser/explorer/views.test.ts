@@ -221,18 +221,6 @@ test("two beams find B z at 0.36, where greedy ends at 0.30", async () => {
   await page.getByText("Here both find the same text.").waitFor();
 });
 
-test("on a narrow screen, the tree scrolls to the step that the reader picks", async () => {
-  const page = await open("/app/#v=1&view=beams", { viewport: { width: 360, height: 740 } });
-  await page.locator(".finalists").waitFor();
-  for (const step of [5, 1]) {
-    await slide(page, "Step", step);
-    await eventually(async () => {
-      const box = await page.getByRole("list", { name: `Token ${step}` }).boundingBox();
-      return box !== null && box.x >= 0 && box.x + box.width <= 360;
-    }).toBe(true);
-  }
-});
-
 test("every view explains a prompt that the table does not know", async () => {
   const page = await open("/app/#v=1");
   const note = page.getByText("The table has no row for the end of this text");

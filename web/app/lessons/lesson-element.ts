@@ -1,127 +1,193 @@
 import { css, html, nothing, type TemplateResult } from "lit";
-import type { Context } from "../../elements/state/experiment.ts";
+import { BaseElement } from "../../elements/base-element.ts";
+import { BeamTree } from "../../elements/state/beam-tree.ts";
+import { Comparison } from "../../elements/state/comparison.ts";
+import { type Context, pace } from "../../elements/state/experiment.ts";
 import { ModelChoice } from "../../elements/state/model-choice.ts";
-import { DEFAULTS } from "../../elements/state/settings.ts";
+import { OwnText } from "../../elements/state/own-text.ts";
+import { Run } from "../../elements/state/run.ts";
+import { DEFAULTS, laterSeed, SETTING_KEYS, type Settings } from "../../elements/state/settings.ts";
 import { Setup } from "../../elements/state/setup.ts";
-import type { Store } from "../../elements/state/store.ts";
-import { PageElement } from "../page-element.ts";
+import { stageCards } from "../../elements/state/stage-cards.ts";
+import { viewStyles } from "../../elements/styles/views.ts";
+import { beamsView } from "../../elements/views/beams.ts";
+import { compareView } from "../../elements/views/compare.ts";
+import { stagesFigure } from "../../elements/views/stages.ts";
+import { tokenName } from "../../elements/views/token.ts";
+import { readingStyles } from "../page-element.ts";
+import type { Page } from "../state/page.ts";
 import { BatchingTest, batchingStyles, batchingView } from "./batching.ts";
-import type { Lesson } from "./lesson.ts";
+import type { Lesson, Stages, Try } from "./lesson.ts";
 
-type Try = Lesson["tries"][number];
+/** Below this width in ems, the buttons stand between the text and the figure. */
+const ONE_COLUMN = 56;
+/** Changing these leaves a button's experiment in place. */
+const INCIDENTAL: readonly string[] = ["seed", "stage", "strategy"];
+
+function stagesOf({ context, trace, traced, rows, reading }: Run): Stages | undefined {
+  if (!trace || reading) return undefined;
+  const cards = stageCards(trace, traced, rows);
+  return {
+    settings: traced,
+    trace,
+    top: trace.stages[0].top[0],
+    card: (kind) => cards.find((card) => card.kind === kind),
+    quote: (token) => `“${tokenName(context, token)}”`,
+  };
+}
 
 /** One lesson: its text, things to try, and a live figure with settings of its own. */
-class LessonElement extends PageElement {
-  static override properties = { lesson: { attribute: false }, tried: { state: true } };
+class LessonElement extends BaseElement {
+  static override properties = { page: { attribute: false }, lesson: { attribute: false } };
 
   static override styles = [
-    PageElement.styles,
+    BaseElement.styles,
+    viewStyles,
+    readingStyles,
     batchingStyles,
     css`
-      .intro {
-        display: grid;
-        gap: 0.9em 4em;
-        align-items: start;
-      }
-      @media (width >= 60em) {
-        .intro {
-          grid-template-columns: 1fr 1fr;
-        }
-      }
+      .opening,
       .words,
       .tries {
         display: grid;
-        gap: 0.7em;
+        gap: 0.7em 4em;
+        align-items: start;
       }
       .tries {
         padding: 1.1em 1.25em;
         border-radius: var(--radius);
         background: var(--surface);
+        scroll-margin-top: 0.3em;
       }
-      .tries [role="status"] {
-        min-height: 2.9em;
-      }
-      [aria-pressed="true"] {
+      .tries [aria-pressed="true"] {
         border-color: var(--accent);
         background: var(--accent);
         color: var(--background);
       }
-      .figure {
-        margin-top: 0.5em;
-        padding-top: 1.6em;
-        border-top: 1px solid var(--line);
+      .observation {
+        min-height: 2lh;
+      }
+      @container (width >= ${ONE_COLUMN}em) {
+        .opening {
+          grid-template-columns: 1fr 1fr;
+          padding-bottom: 1.6em;
+          border-bottom: 1px solid var(--line);
+        }
+      }
+      @container (width < 36em) {
+        h2 {
+          font-size: 1.5em;
+        }
+        .reading {
+          font-size: 1.1em;
+          line-height: 1.45;
+        }
+        .tries {
+          gap: 0.4em;
+          padding: 0.55em 0.7em;
+          font-size: 0.9em;
+        }
+        .tries .title {
+          display: none;
+        }
+        .tries .row {
+          gap: 0.35em;
+        }
+        .tries button {
+          flex: auto;
+          padding-inline: 0.5em;
+        }
+        .observation {
+          min-height: 3lh;
+          line-height: 1.3;
+        }
       }
     `,
   ];
 
+  declare page: Page;
   declare lesson: Lesson;
-  declare private tried?: Try;
-  #context?: Context;
-  #batching?: BatchingTest;
 
   override connectedCallback(): void {
-    super.connectedCallback();
-    const { table, settings, figure } = this.lesson;
+    const { table, settings } = this.lesson;
     const models = table ? new ModelChoice({ name: "Table", source: { table } }) : this.page.models;
-    this.#context = { models, setup: this.#context?.setup ?? new Setup(settings) };
-    if (figure === "batching") this.#batching = new BatchingTest(this.#context).start();
+    this.context = { models, setup: this.context?.setup ?? new Setup(settings) };
+    super.connectedCallback();
   }
 
   override disconnectedCallback(): void {
     super.disconnectedCallback();
-    this.#batching?.stop();
-    if (this.lesson.table) this.#context?.models.dispose();
+    if (this.lesson.table) this.context?.models.dispose();
   }
 
-  protected override stores(): (Store | undefined)[] {
-    return [this.#batching];
-  }
-
-  protected override render(): TemplateResult {
+  protected renderView(context: Context): TemplateResult {
     const { title, text, toyLimit, tries } = this.lesson;
-    return html`<div class="stack">
-      <div class="intro">
+    const [figure, observation] = this.#figure(context);
+    return html`<div class="opening">
         <div class="words">
           <h2>${title}</h2>
           <p class="reading">${text}</p>
-          ${toyLimit && this.page.models.current.isTable ? html`<p class="hint">${toyLimit}</p>` : nothing}
+          ${toyLimit && context.models.current.isTable ? html`<p class="hint">${toyLimit}</p>` : nothing}
         </div>
-        ${tries.length > 0 ? this.#tries() : nothing}
+        ${tries.length > 0 ? this.#tries(context.setup, observation) : nothing}
       </div>
-      <div class="figure">${this.#figure()}</div>
-    </div>`;
+      ${figure}`;
   }
 
-  #tries(): TemplateResult {
+  #figure(context: Context): [figure: TemplateResult, observation?: string] {
+    const { lesson } = this;
+    switch (lesson.figure) {
+      case "stages": {
+        const run = this.use(Run, context);
+        const stages = run.error ? undefined : stagesOf(run);
+        return [stagesFigure(run, this.frame.width), stages && lesson.observe(stages)];
+      }
+      case "compare": {
+        const [comparison, own] = [this.use(Comparison, context), this.use(OwnText, context)];
+        return [
+          compareView(comparison, own),
+          comparison.settled ? lesson.observe(comparison, own) : undefined,
+        ];
+      }
+      case "beams": {
+        const tree = this.use(BeamTree, context);
+        return [beamsView(tree), tree.outcome && lesson.observe(tree)];
+      }
+      case "batching":
+        return [batchingView(this.use(BatchingTest, context))];
+    }
+  }
+
+  #tries(setup: Setup, observation?: string): TemplateResult {
     const buttons = this.lesson.tries.map(
-      (each) =>
-        html`<button type="button" aria-pressed=${each === this.tried} @click=${() => this.#toggle(each)}>${each.label}</button>`,
+      (
+        each,
+      ) => html`<button type="button" aria-pressed=${"settings" in each ? this.#isOn(setup, each.settings) : nothing}
+        @click=${() => this.#try(setup, each)}>${each.label}</button>`,
     );
-    return html`<div class="tries" role="group" aria-labelledby="try">
-      <p class="title" id="try">Try it</p>
+    return html`<div class="tries" role="group" aria-label="Try it">
+      <p class="title">Try it</p>
       <div class="row">${buttons}</div>
-      <p role="status">${this.tried?.notice ?? html`<span class="hint">Each button changes the figure below.</span>`}</p>
+      <p class="observation" role="status">${observation}</p>
     </div>`;
   }
 
-  #figure(): TemplateResult {
-    if (this.#batching) return batchingView(this.#batching);
-    const context = this.#context;
-    if (this.lesson.figure === "compare")
-      return html`<nextword-compare .context=${context}></nextword-compare>`;
-    if (this.lesson.figure === "beams") return html`<nextword-beams .context=${context}></nextword-beams>`;
-    return html`<nextword-stages .context=${context}></nextword-stages>`;
+  #with(settings: Partial<Settings>): Settings {
+    return { ...DEFAULTS, ...this.lesson.settings, ...settings };
   }
 
-  #toggle(attempt: Try): void {
-    this.tried = attempt === this.tried ? undefined : attempt;
-    const setup = this.#context?.setup;
-    setup?.change({
-      ...DEFAULTS,
-      seed: setup.settings.seed,
-      ...this.lesson.settings,
-      ...this.tried?.settings,
-    });
+  /** A button is pressed only for as long as the figure has its settings. */
+  #isOn(setup: Setup, settings: Partial<Settings>): boolean {
+    const wanted = this.#with(settings);
+    return SETTING_KEYS.every((key) => INCIDENTAL.includes(key) || setup.settings[key] === wanted[key]);
+  }
+
+  #try(setup: Setup, attempt: Try): void {
+    const { seed } = setup.settings;
+    if ("redraws" in attempt) setup.change({ seed: laterSeed(seed, 1), stage: "choose" });
+    else setup.change({ ...this.#with(this.#isOn(setup, attempt.settings) ? {} : attempt.settings), seed });
+    if (this.frame.width >= ONE_COLUMN) return;
+    this.renderRoot.querySelector(".tries")?.scrollIntoView({ behavior: pace(1) ? "smooth" : "instant" });
   }
 }
 

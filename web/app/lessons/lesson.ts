@@ -1,16 +1,38 @@
-import type { TableModel } from "nextword";
+import type { TableModel, Token, Trace } from "nextword";
+import type { BeamTree } from "../../elements/state/beam-tree.ts";
+import type { Comparison } from "../../elements/state/comparison.ts";
+import type { OwnText } from "../../elements/state/own-text.ts";
 import type { Settings } from "../../elements/state/settings.ts";
+import type { Candidate, Card, CardKind } from "../../elements/state/stage-cards.ts";
 
-export interface Lesson {
+/** What a stages figure shows at this moment. */
+export interface Stages {
+  settings: Settings;
+  trace: Trace;
+  /** The model's likeliest token. */
+  top: Candidate;
+  card(kind: CardKind): Card | undefined;
+  quote(token: Token): string;
+}
+
+/** `observe` says what the figure shows. It goes by the figures, so it holds for any model and any setting. */
+type Figure =
+  | { figure: "stages"; observe(stages: Stages): string }
+  | { figure: "compare"; observe(comparison: Comparison, own: OwnText): string }
+  | { figure: "beams"; observe(tree: BeamTree): string }
+  | { figure: "batching" };
+
+/** A button that switches some settings on and off, or one that draws a new random number at each press. */
+export type Try = { label: string; settings: Partial<Settings> } | { label: string; redraws: true };
+
+export type Lesson = Figure & {
   title: string;
   text: string;
-  figure: "stages" | "compare" | "beams" | "batching";
   /** What the figure starts with. */
   settings: Partial<Settings>;
   /** A table to use in place of the page's model. */
   table?: TableModel["table"];
   /** What the toy table cannot show, if anything. */
   toyLimit?: string;
-  /** Buttons that change the settings, each with what to look for afterwards. */
-  tries: { label: string; settings: Partial<Settings>; notice: string }[];
-}
+  tries: Try[];
+};

@@ -46,12 +46,15 @@ function prefersDark(): MediaQueryList {
 }
 
 /** What the browser paints where the page paints nothing. */
-function canvas(): Color {
+function canvas(probe: HTMLElement): Color {
   const { colorScheme } = getComputedStyle(document.documentElement);
   const meta = document.querySelector<HTMLMetaElement>("meta[name=color-scheme]");
   const schemes = colorScheme === "normal" ? (meta?.content ?? "") : colorScheme;
   const dark = schemes.includes("dark") && (!schemes.includes("light") || prefersDark().matches);
-  return dark ? [0.07, 0.07, 0.07, 1] : [1, 1, 1, 1];
+  probe.style.colorScheme = dark ? "dark" : "light";
+  const color = toSrgb("Canvas", probe);
+  probe.style.colorScheme = "";
+  return color;
 }
 
 /** The colour behind `element`, unless a picture or a gradient shows there. */
@@ -64,7 +67,7 @@ function paintBehind(element: Element, probe: HTMLElement): Color | undefined {
     layers.push(layer);
     if (layer[3] === 1) break;
   }
-  return layers.reduceRight((bottom, top) => over(top, bottom), canvas());
+  return layers.reduceRight((bottom, top) => over(top, bottom), canvas(probe));
 }
 
 /** `probe` is any element of our own that is in the page. */

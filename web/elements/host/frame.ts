@@ -21,7 +21,7 @@ export class Frame implements ReactiveController {
   }
 
   around(content: unknown): TemplateResult {
-    return html`<div class="frame" lang="en" dir="ltr"><div class="stack content">${content}</div></div>`;
+    return html`<div class="frame" lang="en" dir="ltr"><div class="content"><div class="stack">${content}</div></div></div>`;
   }
 
   hostUpdated(): void {
@@ -122,4 +122,9 @@ export const frameStyles = [
     }
   `,
   commonStyles,
+  css`
+    .content > .stack {
+      gap: clamp(0.7em, 2.8cqw, 1.6em);
+    }
+  `,
 ];

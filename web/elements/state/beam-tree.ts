@@ -1,26 +1,41 @@
-import type { Beam, Result } from "nextword";
+import type { Beam, Result, Token } from "nextword";
 import { Experiment, pace, pause, SETTLE_MS } from "./experiment.ts";
-import { penaltyOptions } from "./settings.ts";
+import { beamOptions, penaltyOptions } from "./settings.ts";
 
 const LEVEL_MS = 380;
+
+/** A node of the tree, with the text that it ends. */
+export interface Branch extends Beam {
+  tokens: Token[];
+  /** The log of the text's chance, less any penalties. Each step ranks by this. */
+  total: number;
+}
 
 /** A beam search, level by level, and greedy decoding's text to set against it. */
 export class BeamTree extends Experiment {
   /** Each step's candidates, best first, with only the nearest misses of those pruned. */
-  levels: Beam[][] = [];
+  levels: Branch[][] = [];
   /** How many levels the reader sees. */
   shown = 0;
   outcome?: { best: Result; greedy: Result };
   #growing = false;
 
-  /** The nodes on the way to the best candidate of the levels shown. */
-  get leading(): Set<Beam> {
-    const nodes = this.levels.slice(0, this.shown).flat();
-    const byId = new Map<number | undefined, Beam>(nodes.map((node) => [node.id, node]));
-    const finished = nodes.filter(({ state }) => state === "done").sort((a, b) => b.score - a.score);
-    const complete = this.outcome && this.shown === this.levels.length;
-    const path = new Set<Beam>();
-    let node: Beam | undefined = (complete && finished[0]) || this.levels[this.shown - 1]?.[0];
+  /** Whether the search has ended, and the reader sees all of it. */
+  get complete(): boolean {
+    return this.outcome !== undefined && this.shown === this.levels.length;
+  }
+
+  /** The finished texts, best score first. */
+  get finished(): Branch[] {
+    const done = this.levels.flat().filter(({ state }) => state === "done");
+    return done.sort((a, b) => b.score - a.score);
+  }
+
+  /** The nodes on the way to the winner or, before the end, to the best candidate of the last level shown. */
+  get leading(): Set<Branch> {
+    const byId = new Map<number | undefined, Branch>(this.levels.flat().map((node) => [node.id, node]));
+    const path = new Set<Branch>();
+    let node: Branch | undefined = (this.complete && this.finished[0]) || this.levels[this.shown - 1]?.[0];
     while (node) {
       path.add(node);
       node = byId.get(node.parent);
@@ -35,28 +50,32 @@ export class BeamTree extends Experiment {
   }
 
   protected inputs(): unknown {
-    const { prompt, beams, depth } = this.settings;
-    return [prompt, beams, depth, penaltyOptions(this.settings)];
+    const { prompt, depth } = this.settings;
+    return [prompt, depth, beamOptions(this.settings)];
   }
 
   protected restart(): void {
-    const levels: Beam[][] = [];
+    const levels: Branch[][] = [];
     this.levels = levels;
     this.shown = 0;
     this.outcome = undefined;
     this.#growing = true;
     void this.attempt(async (model, signal) => {
       await pause(SETTLE_MS, signal);
-      const { prompt, beams, depth } = this.settings;
-      const options = { ...penaltyOptions(this.settings), maxTokens: depth, signal };
+      const { prompt, beams, depth, lengthPenalty } = this.settings;
+      const options = { maxTokens: depth, signal };
+      const branch = (node: Beam): Branch => {
+        const tokens = [...(levels.at(-1)?.find(({ id }) => id === node.parent)?.tokens ?? []), node.token];
+        return { ...node, tokens, total: node.score * tokens.length ** lengthPenalty };
+      };
       const onStep = (nodes: Beam[]): void => {
-        const ranked = [...nodes].sort((a, b) => b.logprob - a.logprob);
+        const ranked = nodes.map(branch).sort((a, b) => b.total - a.total);
         levels.push(ranked.filter(({ state }, rank) => state !== "pruned" || rank < 2 * beams));
         if (levels.length === 1 && !signal.aborted) void this.#grow();
       };
       const [[best], greedy] = await Promise.all([
-        model.beamSearch(prompt, { ...options, numBeams: beams, onStep }),
-        model.generate(prompt, { ...options, temperature: 0 }),
+        model.beamSearch(prompt, { ...beamOptions(this.settings), ...options, onStep }),
+        model.generate(prompt, { ...penaltyOptions(this.settings), ...options, temperature: 0 }),
       ]);
       if (best && !signal.aborted) this.outcome = { best, greedy };
     });
@@ -65,7 +84,7 @@ export class BeamTree extends Experiment {
   /** Reveals the levels at a pace that the eye can follow, however fast they arrive. */
   #grow(): Promise<void> {
     return this.attempt(async (_, signal) => {
-      while (this.#growing && !this.error && !(this.outcome && this.shown === this.levels.length)) {
+      while (this.#growing && !this.complete && !(this.error && this.shown === this.levels.length)) {
         const delay = pace(LEVEL_MS);
         this.shown = Math.min(delay > 0 ? this.shown + 1 : Infinity, this.levels.length);
         this.notify();

@@ -2,6 +2,11 @@ import type { Step } from "nextword";
 
 export type Path = readonly Step[];
 
+/** Whether the text stops only because a recording knows no more. */
+export function isCutOff(path: Path): boolean {
+  return path.at(-1)?.finishReason === "unrecorded";
+}
+
 /** How many tokens two texts share at their start. */
 export function commonLength(a: readonly { id: number }[], b: readonly { id: number }[]): number {
   const differs = a.findIndex((token, index) => token.id !== b[index]?.id);

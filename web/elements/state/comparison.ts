@@ -1,6 +1,6 @@
 import type { Generating, Model, Step } from "nextword";
 import { Experiment, pause, SETTLE_MS } from "./experiment.ts";
-import { laterSeed, penaltyOptions, samplingOptions } from "./settings.ts";
+import { beamOptions, laterSeed, penaltyOptions, samplingOptions } from "./settings.ts";
 
 export const REPEATS = 8;
 
@@ -15,6 +15,15 @@ function empty(): Text {
   return { steps: [], done: false };
 }
 
+export function totalLogprob(steps: readonly Step[]): number {
+  return steps.reduce((sum, step) => sum + step.logprob, 0);
+}
+
+/** The geometric mean of the chances that the model gave these tokens. */
+export function typicalChance(steps: readonly Step[]): number {
+  return Math.exp(totalLogprob(steps) / steps.length);
+}
+
 /** Greedy decoding, sampling and beam search on one prompt. They share the model's passes. */
 export class Comparison extends Experiment {
   greedy = empty();
@@ -23,6 +32,11 @@ export class Comparison extends Experiment {
   /** More samples, each with its own seed. */
   repeats: Text[] = [];
   #rounds = 0;
+
+  /** Whether greedy decoding and sampling have both written their whole text. */
+  get settled(): boolean {
+    return this.greedy.done && this.sampled.done;
+  }
 
   repeat(): Promise<void> {
     const first = 1 + REPEATS * this.#rounds++;
@@ -39,8 +53,8 @@ export class Comparison extends Experiment {
   }
 
   protected inputs(): unknown {
-    const { prompt, maxTokens, beams } = this.settings;
-    return [prompt, maxTokens, beams, samplingOptions(this.settings)];
+    const { prompt, maxTokens } = this.settings;
+    return [prompt, maxTokens, beamOptions(this.settings), samplingOptions(this.settings)];
   }
 
   protected restart(): void {
@@ -66,12 +80,12 @@ export class Comparison extends Experiment {
       this.notify();
     }
     text.done = true;
+    this.notify();
   }
 
   async #search(model: Model, text: Text, signal: AbortSignal): Promise<void> {
-    const { prompt, maxTokens, beams } = this.settings;
-    const options = { ...penaltyOptions(this.settings), numBeams: beams, maxTokens, signal };
-    const [best] = await model.beamSearch(prompt, options);
+    const { prompt, maxTokens } = this.settings;
+    const [best] = await model.beamSearch(prompt, { ...beamOptions(this.settings), maxTokens, signal });
     text.steps = best?.steps ?? [];
     text.done = true;
   }

@@ -17,3 +17,7 @@ export function findLoops(tokens: readonly { id: number }[]): boolean[] {
   }
   return looping;
 }
+
+export function countLooping(tokens: readonly { id: number }[]): number {
+  return findLoops(tokens).filter(Boolean).length;
+}

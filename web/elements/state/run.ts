@@ -1,10 +1,15 @@
-import type { Session, Step, Trace } from "nextword";
-import { commonLength, type Path, setAside } from "./branches.ts";
+import type { Model, Session, Step, Trace } from "nextword";
+import { commonLength, isCutOff, type Path, setAside } from "./branches.ts";
 import { Experiment, pace, pause } from "./experiment.ts";
+import { takesOver } from "./recording.ts";
 import { laterSeed, randomSeed, type Settings, samplingOptions } from "./settings.ts";
 
 export const DRAWS = 1000;
-const CANDIDATES = 64;
+/** How many tokens a table lists at first, and how many more each time that the reader asks. */
+export const ROWS = 8;
+const MORE_ROWS = 24;
+/** Tokens traced beyond the rows: for the draw's line, and for those that a penalty moves up. */
+const SPARE_CANDIDATES = 56;
 const TOKEN_MS = 110;
 
 /** One text, written a token at a time, and the sampler's trace at one place in it. */
@@ -14,17 +19,25 @@ export class Run extends Experiment {
   cursor = 0;
   branches: Path[] = [];
   trace?: Trace;
+  /** The settings that `trace` was made with. A slider may be ahead of them. */
+  traced: Readonly<Settings> = this.settings;
+  /** How many tokens the tables list. */
+  rows = ROWS;
   /** Where the reader has put the marker, in place of the seed's number. */
   draw?: number;
   /** How often each token came up in DRAWS draws. */
   counts?: Map<number, number>;
   onToken?: (step: Step) => void;
 
+  /** What the text was written with. */
+  #origin?: { model?: Model; prompt: string };
   #session?: Session;
   #promptLength = 0;
   #queue = Promise.resolve();
   #waiting?: AbortSignal;
-  #inspected?: Settings;
+  #inspected?: string;
+  #seed = this.settings.seed;
+  #wantedRows = ROWS;
   #playing?: symbol;
   #tallies = 0;
 
@@ -37,11 +50,17 @@ export class Run extends Experiment {
     return !this.#session;
   }
 
+  /** The tokens before the cursor. */
+  get before(): Path {
+    return this.steps.slice(0, this.cursor);
+  }
+
   /** The last place for the cursor: after the text, or on its last token if nothing can follow that. */
   get lastPlace(): number {
     const last = this.steps.at(-1);
     const eosIds = this.context.models.model?.info.eosIds ?? [];
-    const closed = last && (eosIds.includes(last.id) || last.finishReason === "context-full");
+    const closed =
+      last && (eosIds.includes(last.id) || last.finishReason === "context-full" || isCutOff(this.steps));
     return this.steps.length - (closed ? 1 : 0);
   }
 
@@ -115,6 +134,16 @@ export class Run extends Experiment {
     this.#refresh();
   }
 
+  listMore(): void {
+    this.#wantedRows += MORE_ROWS;
+    this.#refresh();
+  }
+
+  listFewer(): void {
+    this.#wantedRows = ROWS;
+    this.#refresh();
+  }
+
   /** Draws many times at this place, with other random numbers on each call. */
   tally(): Promise<void> {
     this.pause();
@@ -132,22 +161,40 @@ export class Run extends Experiment {
   }
 
   protected restart(): void {
+    const carried = this.#carried();
+    const cursor = this.cursor < this.lastPlace ? this.cursor : carried.length;
+    this.#origin = { model: this.context.models.model, prompt: this.settings.prompt };
     this.steps = [];
     this.branches = [];
     this.cursor = 0;
     this.#playing = this.#session = this.draw = this.counts = undefined;
     this.#queue = this.attempt(async (model, signal) => {
-      const session = await model.createSession(this.settings.prompt, { signal });
+      const session = await model.createSession(this.settings.prompt, { signal }).catch((error: unknown) => {
+        if (!signal.aborted) this.trace = undefined;
+        throw error;
+      });
       if (signal.aborted) return session.dispose();
       signal.addEventListener("abort", () => session.dispose());
       this.#session = session;
       this.#promptLength = session.tokens.length;
       await this.#inspect(session, signal);
     });
+    if (carried.length > 0) void this.replay(carried, cursor);
+  }
+
+  /** A text written on a recording goes on with the model that was recorded. */
+  #carried(): number[] {
+    const { model, prompt } = this.#origin ?? {};
+    if (prompt !== this.settings.prompt || !takesOver(model, this.context.models.model)) return [];
+    const spelt = model?.info.recording?.vocabSize ?? 0;
+    return this.steps.map(({ id }) => id).filter((id) => id < spelt);
   }
 
   protected override adjust(): void {
-    if (this.settings === this.#inspected) return;
+    // A new seed means a new number, wherever the reader had left the marker.
+    if (this.settings.seed !== this.#seed) this.draw = undefined;
+    this.#seed = this.settings.seed;
+    if (JSON.stringify(samplingOptions(this.settings)) === this.#inspected) return;
     this.counts = undefined;
     this.#refresh();
   }
@@ -184,7 +231,7 @@ export class Run extends Experiment {
       const step = await session.step({ ...samplingOptions(this.settings), ...choice });
       signal.throwIfAborted();
       if (this.steps[this.cursor]?.id !== step.id) {
-        this.#follow([...this.steps.slice(0, this.cursor), step]);
+        this.#follow([...this.before, step]);
       }
       this.onToken?.(step);
       await this.#show(session, signal, this.cursor + 1);
@@ -204,7 +251,7 @@ export class Run extends Experiment {
   async #show(session: Session, signal: AbortSignal, cursor: number): Promise<void> {
     this.cursor = Math.min(cursor, this.lastPlace);
     this.draw = this.counts = undefined;
-    const wanted = this.steps.slice(0, this.cursor);
+    const wanted = this.before;
     const held = session.tokens.slice(this.#promptLength);
     const shared = commonLength(held, wanted);
     if (held.length > shared) await session.rewind(held.length - shared);
@@ -214,11 +261,15 @@ export class Run extends Experiment {
 
   async #inspect(session: Session, signal: AbortSignal): Promise<void> {
     signal.throwIfAborted();
-    this.#inspected = this.settings;
-    const options = { ...samplingOptions(this.settings), ...this.#marker(), top: CANDIDATES };
-    const trace = await session.inspect(options);
+    const { settings } = this;
+    const rows = this.#wantedRows;
+    const options = samplingOptions(settings);
+    this.#inspected = JSON.stringify(options);
+    const trace = await session.inspect({ ...options, ...this.#marker(), top: rows + SPARE_CANDIDATES });
     signal.throwIfAborted();
     this.trace = trace;
+    this.traced = settings;
+    this.rows = rows;
   }
 
   #marker(): { draw?: number } {

@@ -1,4 +1,4 @@
-import type { Penalties, Sampling } from "nextword";
+import type { BeamOptions, Penalties, Sampling } from "nextword";
 
 interface NumberSpec {
   /** Its name in attributes and links. */
@@ -34,6 +34,7 @@ export const NUMBERS = {
   maxTokens: spec("max-tokens", "Tokens per run", 40, [1, 200, 1, 2000]),
   beams: spec("beams", "Beams", 3, [1, 8, 1, 16]),
   depth: spec("depth", "Length", 6, [1, 12, 1, 32]),
+  lengthPenalty: spec("length-penalty", "Length penalty", 1, [0, 2, 0.1, 32]),
   seed: spec("seed", "Seed", 0, [0, 2 ** 32 - 1, 1]),
 };
 export type NumberKey = keyof typeof NUMBERS;
@@ -50,14 +51,16 @@ export const PENALTIES = [
 const CHOICES = {
   order: ["temperature-first", "temperature-last"],
   view: ["steps", "compare", "beams"],
+  /** What is shown where there is room for only one stage, or one column of the comparison. */
+  stage: ["scores", "penalties", "temperature", "trim", "choose"],
+  strategy: ["greedy", "sampling", "beams", "you"],
 } as const;
+type Choices = { -readonly [Key in keyof typeof CHOICES]: (typeof CHOICES)[Key][number] };
 
-export interface Settings extends Record<NumberKey, number> {
+export interface Settings extends Record<NumberKey, number>, Choices {
   prompt: string;
   /** The reader's own continuation, which the comparison scores. */
   continuation: string;
-  order: (typeof CHOICES.order)[number];
-  view: (typeof CHOICES.view)[number];
 }
 export type SettingKey = keyof Settings;
 
@@ -66,6 +69,8 @@ export const DEFAULTS: Readonly<Settings> = {
   continuation: "",
   order: "temperature-first",
   view: "steps",
+  stage: "choose",
+  strategy: "sampling",
   ...(Object.fromEntries(NUMBER_KEYS.map((key) => [key, NUMBERS[key].initial])) as Record<NumberKey, number>),
 };
 export const SETTING_KEYS = Object.keys(DEFAULTS) as SettingKey[];
@@ -90,8 +95,8 @@ function parseNumber({ name, min, max, step, limit = max }: NumberSpec, text: st
 export function parseSetting(key: SettingKey, value: unknown): Partial<Settings> {
   const text = String(value);
   if (isNumberKey(key)) return { [key]: parseNumber(NUMBERS[key], text) };
-  if (key === "order" || key === "view") {
-    const choices: readonly string[] = CHOICES[key];
+  if (key in CHOICES) {
+    const choices: readonly string[] = CHOICES[key as keyof Choices];
     if (!choices.includes(text)) {
       throw new RangeError(`${key} must be one of ${choices.join(", ")}, not "${text}".`);
     }
@@ -99,13 +104,21 @@ export function parseSetting(key: SettingKey, value: unknown): Partial<Settings>
   return { [key]: text };
 }
 
+/** Those of `keys` that are not at their initial value. */
+export function keysOn(settings: Settings, keys: readonly NumberKey[]): NumberKey[] {
+  return keys.filter((key) => settings[key] !== DEFAULTS[key]);
+}
+
 function switchedOn(settings: Settings, keys: readonly NumberKey[]): Record<string, number> {
-  const on = keys.filter((key) => settings[key] !== DEFAULTS[key]);
-  return Object.fromEntries(on.map((key) => [key, settings[key]]));
+  return Object.fromEntries(keysOn(settings, keys).map((key) => [key, settings[key]]));
 }
 
 export function penaltyOptions(settings: Settings): Penalties {
   return switchedOn(settings, PENALTIES);
+}
+
+export function beamOptions(settings: Settings): BeamOptions {
+  return { ...penaltyOptions(settings), numBeams: settings.beams, lengthPenalty: settings.lengthPenalty };
 }
 
 /** The library's options for these settings, without the stages that are off. */

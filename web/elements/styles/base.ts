@@ -121,6 +121,13 @@ const pieces = css`
     vertical-align: 0.2em;
     white-space: nowrap;
   }
+  .ending {
+    padding: 0 0.1em;
+    border: 1px solid var(--muted);
+    border-left: 0;
+    border-radius: 0 3px 3px 0;
+    font-size: 0.85em;
+  }
 `;
 
 /** What the elements and the page have in common. */

@@ -2,24 +2,31 @@ import { css } from "lit";
 
 export const beamsStyles = css`
   .tree-options {
-    grid-template-columns: repeat(3, minmax(0, 16em));
-    column-gap: min(2em, 4cqw);
+    grid-template-columns: repeat(4, minmax(0, 1fr));
+    gap: 0.2em min(2em, 6cqw);
     align-items: end;
   }
   .tree {
     --row: 2.6em;
-    position: relative;
-    display: grid;
+    --node: 2em;
+    --head: 1.8em;
+    --narrowest: 11.75em;
+    display: flex;
     align-items: start;
-    overflow-x: auto;
-    margin-bottom: 0.5em;
-    grid-template-columns: max-content repeat(var(--depth), minmax(11.75em, 14em));
-    min-height: calc(var(--rows) * var(--row) + 0.5em);
+    min-height: calc(var(--head) + var(--rows) * var(--row) + 0.5em);
   }
   .level {
     display: grid;
-    grid-template-columns: 2.4em minmax(0, 1fr);
+    flex: 0 0 clamp(var(--narrowest), (100% - 5em) / var(--depth), 14em);
+    grid-template: var(--head) auto / 2.4em minmax(0, 1fr);
+    min-width: 0;
     animation: appear 300ms;
+  }
+  .level > .hint {
+    grid-column: 2;
+    align-self: center;
+    font-size: 0.78em;
+    text-align: center;
   }
   @keyframes appear {
     from {
@@ -58,7 +65,7 @@ export const beamsStyles = css`
     align-items: center;
     justify-content: space-between;
     gap: 0.3em;
-    height: 2em;
+    height: var(--node);
     padding: 0 0.5em;
     border: 1px solid var(--bar);
     border-radius: 5px;
@@ -72,8 +79,9 @@ export const beamsStyles = css`
     font-family: var(--text-font);
   }
   .root {
+    flex: none;
     max-width: 8em;
-    margin-top: 0.3em;
+    margin-top: calc(var(--head) + (var(--row) - var(--node)) / 2);
   }
   .score {
     font-size: 0.8em;
@@ -93,21 +101,70 @@ export const beamsStyles = css`
     background: color-mix(in srgb, var(--highlight) 10%, transparent);
     font-weight: 700;
   }
+  .node.done {
+    border-right-width: 5px;
+  }
   .verdict {
     display: grid;
-    gap: 0.75em;
-    align-content: start;
+    grid-template-columns: repeat(auto-fit, minmax(min(22em, 100%), 1fr));
+    gap: 1.25em 3em;
+    align-items: start;
     min-height: 7em;
     padding-top: 1.25em;
     border-top: 1px solid var(--line);
   }
-  .finalists {
+  .contest,
+  .finalists,
+  .ranking {
     display: grid;
-    grid-template-columns: repeat(auto-fit, minmax(min(18em, 100%), 1fr));
-    gap: 1em 2.25em;
+    gap: 0.7em;
   }
   .finalists .hint {
     margin-left: 0.5em;
     font-weight: 400;
+  }
+  .ranking table {
+    border-collapse: collapse;
+    font-variant-numeric: tabular-nums;
+  }
+  .ranking :is(th, td) {
+    padding: 0.25em 0 0.25em 1em;
+    border-bottom: 1px solid var(--line);
+    font-size: 0.87em;
+    font-weight: 400;
+    text-align: right;
+  }
+  .ranking thead th {
+    color: var(--muted);
+    font-size: 0.78em;
+  }
+  .ranking tr > :first-child {
+    width: 100%;
+    padding-left: 0;
+    text-align: left;
+    overflow-wrap: anywhere;
+  }
+  .ranking tbody th {
+    font: 1em var(--text-font);
+  }
+  .ranking tbody tr:first-child > :is(th, :last-child) {
+    color: var(--highlight);
+    font-weight: 700;
+  }
+  @container (width < 36em) {
+    .tree-options {
+      grid-template-columns: 1fr 1fr;
+    }
+    .tree {
+      --row: 2.05em;
+      --node: 1.7em;
+      --narrowest: 10.4em;
+    }
+    .level {
+      grid-template-columns: 1.6em minmax(0, 1fr);
+    }
+    .node {
+      padding-inline: 0.35em;
+    }
   }
 `;

@@ -1,19 +1,27 @@
 import { css } from "lit";
 
 export const compareStyles = css`
+  .comparison {
+    display: grid;
+    grid-template-columns: minmax(0, 1fr);
+    gap: min(1em, 2.5cqw);
+  }
+  .comparison .stages {
+    --columns: 2;
+  }
   .prose,
   .own textarea {
     font: 1.1em / 1.55 var(--text-font);
     overflow-wrap: anywhere;
   }
-  .stage > .prose {
-    min-height: 8em;
+  .stage > .written {
+    min-height: 8.8em;
   }
   .lead {
     color: var(--muted);
   }
   mark {
-    color: inherit;
+    color: var(--text);
     background: color-mix(in srgb, var(--highlight) 14%, transparent);
     text-decoration: underline 1px var(--highlight);
     text-underline-offset: 0.22em;
@@ -51,5 +59,59 @@ export const compareStyles = css`
   }
   .repeats .prose {
     font-size: 1.03em;
+  }
+  .glimpse .plot {
+    height: 100%;
+    margin: 0;
+    border: 0;
+  }
+  @container (width >= 66em) {
+    .comparison .stages {
+      --columns: 4;
+    }
+  }
+  @container (width >= 36em) {
+    .comparison .stepper {
+      display: none;
+    }
+  }
+  @container (width < 36em) {
+    .comparison .stepper button {
+      min-width: 22%;
+    }
+    .comparison .glimpse {
+      height: 2em;
+    }
+    .comparison .stages {
+      --columns: 1;
+    }
+    .comparison .stage {
+      grid-row: auto;
+      grid-template-rows: none;
+    }
+    .comparison .stage:not(.picked),
+    .comparison .stage > .title {
+      display: none;
+    }
+    .stage > .written {
+      min-height: 6.2em;
+    }
+    .stage .prose {
+      font-size: 1em;
+      line-height: 1.45;
+    }
+    .stage .plot {
+      height: 3.6em;
+      margin: 0;
+    }
+    .variety {
+      padding-top: 0.75em;
+    }
+    .variety .heading {
+      justify-content: space-between;
+    }
+    .variety .outcome {
+      order: 1;
+    }
   }
 `;

@@ -44,6 +44,12 @@ export const controls = css`
     color: var(--text);
     font: inherit;
   }
+  /* An iPhone zooms the page when a field with smaller text gets the focus. */
+  @media (pointer: coarse) {
+    input:is([type="text"], [type="number"]) {
+      font-size: max(1em, 16px);
+    }
+  }
   ::placeholder {
     color: var(--muted);
     opacity: 1;
@@ -77,6 +83,7 @@ export const controls = css`
     appearance: none;
     background: none;
     cursor: pointer;
+    touch-action: pan-y;
   }
   .slider ::-webkit-slider-runnable-track {
     height: 3px;
@@ -123,8 +130,5 @@ export const controls = css`
     display: grid;
     grid-template-columns: repeat(auto-fill, minmax(min(14em, 44%), 1fr));
     gap: 1em 2em;
-  }
-  .more .options {
-    margin-block: 1em 0.5em;
   }
 `;

@@ -3,10 +3,12 @@ import { css } from "lit";
 export const drawStyles = css`
   .outcome {
     flex: 1 1 18em;
+    min-width: 0;
+    overflow-wrap: anywhere;
     font-variant-numeric: tabular-nums;
   }
   .winner {
-    font: 700 1.1em var(--text-font);
+    font: 700 1.1em / 1 var(--text-font);
     color: var(--highlight);
   }
   .line {
@@ -26,7 +28,6 @@ export const drawStyles = css`
     flex: 0 0 calc(var(--share) * 100%);
     min-width: 0;
     overflow: hidden;
-    container-type: inline-size;
     white-space: nowrap;
     box-shadow: inset -1px 0 0 var(--background);
     background: var(--tint);
@@ -44,11 +45,6 @@ export const drawStyles = css`
     background: var(--highlight-tint);
     font-weight: 700;
   }
-  @container (width < 2.3em) {
-    .range > span {
-      display: none;
-    }
-  }
   .tallied {
     height: 1.7em;
     margin-top: 3px;
@@ -60,11 +56,23 @@ export const drawStyles = css`
   }
   .line input {
     position: absolute;
-    inset: -0.9em -8px 0;
-    width: calc(100% + 16px);
+    inset: -0.9em 0 0;
+    width: 100%;
     height: calc(100% + 0.9em);
+    appearance: none;
     opacity: 0;
     cursor: ew-resize;
+    touch-action: pan-y;
+  }
+  /* With a thumb this thin, the input's values lie where the line shows them. */
+  .line ::-webkit-slider-thumb {
+    appearance: none;
+    width: 2px;
+    height: 3.5em;
+  }
+  .line ::-moz-range-thumb {
+    width: 2px;
+    border: 0;
   }
   .line:has(:focus-visible) {
     outline: 2px solid var(--accent);
@@ -96,5 +104,38 @@ export const drawStyles = css`
     gap: 1em;
     margin-top: 0.4em;
     text-align: center;
+  }
+  .draw .notice {
+    margin-top: 0.75em;
+  }
+  @container (width < 36em) {
+    .draw .heading {
+      flex-wrap: nowrap;
+      gap: 0.6em;
+    }
+    .draw .title {
+      display: none;
+    }
+    .draw .outcome {
+      align-content: center;
+      min-height: 2.9em;
+      font-size: 0.93em;
+      line-height: 1.3;
+    }
+    .draw .heading button {
+      flex: 0 0 6.6em;
+      padding: 0.25em 0.3em;
+      font-size: 0.87em;
+      line-height: 1.2;
+    }
+    .line {
+      margin-top: 1.1em;
+    }
+    .line .ranges {
+      height: 2.1em;
+    }
+    .axis {
+      margin-top: 0.2em;
+    }
   }
 `;

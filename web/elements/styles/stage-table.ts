@@ -1,6 +1,10 @@
 import { css } from "lit";
 
 export const stageTableStyles = css`
+  .steady {
+    --row: max(24px, 1.67em);
+    min-height: calc(var(--rows) * var(--row) + 1.4em);
+  }
   .candidates {
     width: 100%;
     table-layout: fixed;
@@ -8,13 +12,14 @@ export const stageTableStyles = css`
     font-variant-numeric: tabular-nums;
   }
   .candidates :is(th, td) {
-    height: 25px;
+    height: var(--row);
     padding: 0;
     font-weight: 400;
     text-align: right;
     white-space: nowrap;
   }
   .candidates thead th {
+    height: 1.79em;
     font-size: 0.78em;
     color: var(--muted);
   }
@@ -37,7 +42,7 @@ export const stageTableStyles = css`
     border-radius: 3px;
     background: none;
     color: inherit;
-    font: 1em / 24px var(--text-font);
+    font: 1em / 1.55 var(--text-font);
     text-align: right;
     overflow: hidden;
     text-overflow: ellipsis;
@@ -53,29 +58,48 @@ export const stageTableStyles = css`
     align-items: center;
     gap: 0.35em;
   }
+  .opener {
+    color: var(--accent);
+    font: 0.83em / 1.8 var(--font);
+    text-decoration: underline dotted;
+    text-underline-offset: 0.25em;
+  }
+  .cut .opener {
+    color: inherit;
+    text-decoration: none;
+  }
+  .fewer {
+    display: block;
+    min-height: 24px;
+    margin: auto;
+    font-size: 0.83em;
+  }
+  .lifted {
+    background: linear-gradient(90deg, var(--muted) 25%, transparent 0) top / 4px 1px repeat-x;
+  }
   .value,
-  .detail,
-  .tail th {
+  .own-chance,
+  .detail {
     font-size: 0.83em;
   }
   .detail,
-  .cut,
-  .tail th {
+  .own-chance,
+  .cut {
     color: var(--muted);
   }
   .tail .detail {
-    line-height: 12px;
+    line-height: 1;
     white-space: normal;
   }
   .bar,
+  .own-bar,
   .tally {
     flex: none;
     width: calc(var(--share) * (100% - 3.6em));
-    transition: width 90ms linear;
     forced-color-adjust: none;
   }
   .bar {
-    height: 15px;
+    height: 1em;
     border-radius: 0 2px 2px 0;
     background: var(--bar);
   }
@@ -86,6 +110,36 @@ export const stageTableStyles = css`
     position: absolute;
     height: 3px;
     background: var(--text);
+  }
+  .stop .bar {
+    height: 0.87em;
+    transition: width 150ms ease-out;
+  }
+  .own-bar,
+  th.own-chance::before {
+    height: 2px;
+    background: color-mix(in srgb, var(--muted) 70%, var(--background));
+    forced-color-adjust: none;
+  }
+  .stop .none {
+    opacity: 0;
+  }
+  .own-bar {
+    position: absolute;
+    top: calc(50% + 0.43em + 1px);
+  }
+  th.own-chance::before {
+    content: "";
+    display: inline-block;
+    width: 0.7em;
+    margin-right: 0.3em;
+    vertical-align: middle;
+  }
+  .stop .candidates tr > :first-child {
+    width: 27%;
+  }
+  .stop .candidates tr > :nth-child(n + 3) {
+    width: 15%;
   }
   .cut .bar {
     background: repeating-linear-gradient(135deg, var(--muted) 0 1px, transparent 1px 3px);

@@ -3,18 +3,12 @@ import { css } from "lit";
 export const stagesStyles = css`
   .stages {
     display: grid;
-    grid-template-columns: repeat(var(--columns, 1), minmax(0, 1fr));
-    gap: 2em;
+    grid-template-columns: repeat(var(--columns), minmax(0, 1fr));
+    gap: 2em min(2em, 10cqw / var(--columns));
   }
-  .stages[aria-busy="true"] {
+  :is(.stages, .tour)[aria-busy="true"] {
     opacity: 0.35;
     transition: opacity 200ms 300ms;
-  }
-  .figures + .hint {
-    margin-top: 0.4em;
-  }
-  .key {
-    margin-top: 1em;
   }
   .stage {
     display: grid;
@@ -48,27 +42,71 @@ export const stagesStyles = css`
     place-items: center;
     min-height: 30em;
   }
-  @container (width >= 36em) {
-    .stages {
-      --columns: 2;
+  .stages + .glossary {
+    margin-top: -0.8em;
+  }
+  .intro {
+    display: grid;
+    align-content: space-between;
+    align-self: stretch;
+    gap: 0.5em;
+  }
+  .sentence {
+    min-height: 2.9em;
+  }
+
+  .tour {
+    display: grid;
+    grid-template-columns: minmax(0, 1fr);
+    gap: 0.45em;
+  }
+  .tour .knobs > :first-child {
+    flex-grow: 1.25;
+  }
+  @container (width < 36em) {
+    .tour .knobs {
+      gap: min(1.25em, 4cqw);
     }
-    /* The list's length changes with every token, and what lies below should not jump. */
     .steady {
-      min-height: 225px;
+      --row: max(24px, 1.6em);
+    }
+    .stop .figures {
+      padding-top: 0.3em;
+      font-size: min(0.87em, 3.6cqw);
+    }
+    .stop .figures > div {
+      display: flex;
+      align-items: baseline;
+      gap: 0.35em;
     }
   }
-  @container (width >= 66em) {
-    .stages {
-      --columns: 4;
+  @container (width >= 36em) {
+    .tour {
+      grid-template:
+        "stepper stepper"
+        "sentence stop"
+        "knobs stop" 1fr / minmax(11em, 1fr) minmax(0, 2.4fr);
+      gap: 0.9em 2.25em;
     }
-    .stages[data-count="5"] {
-      --columns: 3;
+    .tour .stepper {
+      grid-area: stepper;
     }
-  }
-  @container (width >= 78em) {
-    .stages[data-count="5"] {
-      --columns: 5;
-      column-gap: 1.25em;
+    .tour .sentence {
+      grid-area: sentence;
+      min-height: 5.8em;
+      color: inherit;
+      font-size: 0.93em;
+    }
+    .tour .knobs {
+      grid-area: knobs;
+      display: grid;
+      align-content: start;
+      gap: 0.6em;
+    }
+    .stop {
+      display: grid;
+      grid-area: stop;
+      gap: 0.4em;
     }
   }
 `;

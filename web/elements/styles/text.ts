@@ -44,6 +44,30 @@ export const textStyles = css`
     outline: 3px solid var(--accent);
     outline-offset: 1px;
   }
+  .cluster {
+    position: relative;
+    display: inline-block;
+    min-width: min(100%, var(--parts) * 0.55em);
+    max-width: 100%;
+    margin-left: 3px;
+    padding: 0 0.1em;
+    line-height: 1.35;
+    text-align: center;
+    isolation: isolate;
+    pointer-events: none;
+  }
+  .parts {
+    position: absolute;
+    z-index: -1;
+    inset: 0;
+    display: flex;
+    gap: 1px;
+  }
+  .parts .word {
+    flex: 1;
+    margin: 0;
+    pointer-events: auto;
+  }
   .next {
     min-width: 2em;
     margin-left: 0.4em;
@@ -101,12 +125,26 @@ export const textStyles = css`
   .branch:hover {
     color: var(--accent);
   }
-  @container (width < 34em) {
+  @container (width < 36em) {
     .sheet {
-      padding: 1em;
+      gap: 0.6em;
+      padding: 0.75em 0.9em;
     }
     .passage {
       font-size: 1.25em;
+    }
+    .sheet .passage {
+      max-height: 5.6em;
+    }
+    .transport {
+      row-gap: 0.5em;
+    }
+    /* Its length changes with every token, and the table below should hold still. */
+    .caption {
+      min-height: 2.9em;
+    }
+    .branches ul {
+      max-height: 3.4em;
     }
     .transport .primary {
       min-width: 5.4em;

@@ -2,100 +2,138 @@ import { html, nothing, type TemplateResult } from "lit";
 import { classMap } from "lit/directives/class-map.js";
 import type { Trace } from "nextword";
 import { formatChance, formatCount, formatNumber } from "../format.ts";
-import { DRAWS, type Run } from "../state/run.ts";
-import type { Candidate, Card } from "../state/stage-cards.ts";
-import type { View } from "./controls.ts";
+import { DRAWS, ROWS, type Run } from "../state/run.ts";
+import { type Candidate, type Card, ownChance } from "../state/stage-cards.ts";
+import { button, type View } from "./controls.ts";
+import { STAGE_TITLES } from "./stage-words.ts";
 import { tokenLabel, tokenName } from "./token.ts";
 
-interface Table {
+export interface Table {
   run: Run;
   trace: Trace;
   card: Card;
-  title: string;
   /** The chance that fills a bar. */
   scale: number;
   /** Whether a click on a token puts it in the text. */
   pickable: boolean;
+  /** Whether this is the only table in view. It then also shows the model's own chances. */
+  alone: boolean;
 }
 
-/** The figure that best explains what a card does, shown beside the chance. */
-function detailColumn({ run, card }: Table): { heading: string; cell(row: Candidate): string } {
-  const { counts } = run;
-  if (card.kind === "choose" && counts) {
-    return { heading: "Drawn", cell: ({ id }) => formatCount(counts.get(id) ?? 0) };
-  }
-  const total = card.kind === "trim" || card.kind === "choose";
-  const figure = (row: Candidate): string =>
-    total ? formatChance(row.cumulative) : formatNumber(row.logit, 2);
-  return {
-    heading: total ? "Total" : "Logit",
-    cell: (row) => (row.kept || row.probability > 0 ? figure(row) : ""),
-  };
+/** What a row shows, for one token or for all the rest. */
+interface Row {
+  label: TemplateResult;
+  classes: Record<string, boolean>;
+  chance: number;
+  own?: number;
+  drawn?: number;
+  detail: string;
 }
 
-function chanceCell(
-  { run, card, scale }: Table,
-  chance: number,
-  count: number,
-  chosen: boolean,
-): TemplateResult {
-  const tallied = card.kind === "choose" && run.counts;
-  const share = (value: number): string => `--share: ${Math.min(1, value / scale)}`;
-  return html`<td>
-    <div class="chance">
-      <span class=${classMap({ bar: true, overflowing: chance > scale })} .style=${share(chance)}></span>
-      ${tallied ? html`<span class="tally" .style=${share(count / DRAWS)}></span>` : nothing}
-      <span class="value">${chance > 0 ? formatChance(chance) : "–"}</span>
-      ${chosen ? html`<span class="pointer" role="img" aria-label="chosen"></span>` : nothing}
-    </div>
-  </td>`;
+function tallies({ run, card }: Table): Map<number, number> | undefined {
+  return card.kind === "choose" ? run.counts : undefined;
+}
+
+function showsTotal({ card }: Table): boolean {
+  return card.kind === "trim" || card.kind === "choose";
 }
 
 function struck(content: TemplateResult | string): TemplateResult {
   return html`<s>${content}</s><span class="unseen"> (cut)</span>`;
 }
 
-function label({ run, card, pickable }: Table, row: Candidate): TemplateResult {
-  const token = tokenLabel(run.context, row);
-  const text = row.kept ? token : struck(token);
-  const name = tokenName(run.context, row);
-  if (!pickable) return html`<span class="name" title=${name}>${text}</span>`;
-  // Every card takes a click, but the keyboard stops at each token only once.
+/** Every table takes a click, but the keyboard stops at each token only once. */
+function tabIndex({ card, alone }: Table): number {
+  return alone || card.kind === "choose" ? 0 : -1;
+}
+
+function label(table: Table, token: Candidate): TemplateResult {
+  const { run } = table;
+  const spelt = tokenLabel(run.context, token, run.before);
+  const text = token.kept ? spelt : struck(spelt);
+  const name = tokenName(run.context, token, run.before);
+  if (!table.pickable) return html`<span class="name" title=${name}>${text}</span>`;
   return html`<button type="button" class="name" title="Continue with “${name}”"
-    tabindex=${card.kind === "choose" ? 0 : -1} @click=${() => run.step(row.id)}>${text}</button>`;
+    tabindex=${tabIndex(table)} @click=${() => run.step(token.id)}>${text}</button>`;
 }
 
-function tokenRow(table: Table, row: Candidate): TemplateResult {
-  const chosen = table.card.kind === "choose" && row.id === table.trace.chosen.id;
-  return html`<tr class=${classMap({ cut: !row.kept, chosen })}>
-    <th scope="row">${label(table, row)}</th>
-    ${chanceCell(table, row.probability, table.run.counts?.get(row.id) ?? 0, chosen)}
-    <td class="detail">${detailColumn(table).cell(row)}</td>
-  </tr>`;
+/** The figure that best explains what a card does. */
+function detail(table: Table, { kept, probability, cumulative, logit }: Candidate): string {
+  if ((!kept && probability === 0) || Number.isNaN(logit)) return "";
+  return showsTotal(table) ? formatChance(cumulative) : formatNumber(logit, 2);
 }
 
-function tailRow(table: Table): View {
-  const { run, trace, card } = table;
-  const { count, kept, probability } = card.tail;
-  if (count <= 0) return nothing;
-  const choosing = card.kind === "choose";
-  const chosen = choosing && card.rows.every(({ id }) => id !== trace.chosen.id);
-  const drawn = card.rows.reduce((rest, { id }) => rest - (run.counts?.get(id) ?? 0), DRAWS);
+function tokenRow(table: Table, token: Candidate): Row {
+  const { card, trace } = table;
+  const counts = tallies(table);
+  return {
+    label: label(table, token),
+    classes: {
+      cut: !token.kept,
+      chosen: card.kind === "choose" && token.id === trace.chosen.id,
+      lifted: token.id === card.lifted?.id,
+    },
+    chance: token.probability,
+    own: ownChance(trace, token),
+    drawn: counts && (counts.get(token.id) ?? 0),
+    detail: detail(table, token),
+  };
+}
+
+function tailRow(table: Table, listed: Row[]): Row {
+  const { count, kept, probability } = table.card.tail;
   const text = `${formatCount(count)} more`;
-  const partly = kept > 0 && kept < count ? `${formatCount(kept)} kept` : "";
-  return html`<tr class=${classMap({ tail: true, cut: kept === 0, chosen })}>
-    <th scope="row">${kept > 0 ? text : struck(text)}</th>
-    ${chanceCell(table, probability, drawn, chosen)}
-    <td class="detail">${choosing && run.counts ? formatCount(drawn) : partly}</td>
+  return {
+    label: html`<button type="button" class="name opener" title="List more tokens" tabindex=${tabIndex(table)}
+      @click=${() => table.run.listMore()}>${kept > 0 ? text : struck(text)}</button>`,
+    classes: { tail: true, cut: kept === 0 },
+    chance: probability,
+    drawn: tallies(table) && listed.reduce((rest, { drawn = 0 }) => rest - drawn, DRAWS),
+    detail: kept > 0 && kept < count ? `${formatCount(kept)} kept` : "",
+  };
+}
+
+function rowView(
+  { scale, alone }: Table,
+  { label, classes, chance, own, drawn, detail }: Row,
+): TemplateResult {
+  const bar = (kind: string, value: number): TemplateResult =>
+    html`<span class="${kind} ${value > scale ? "overflowing" : ""}"
+      .style=${`--share: ${Math.min(1, value / scale)}`}></span>`;
+  return html`<tr class=${classMap(classes)}>
+    <th scope="row">${label}</th>
+    <td>
+      <div class="chance">
+        ${bar("bar", chance)} ${alone ? bar("own-bar", own ?? 0) : nothing}
+        ${drawn === undefined ? nothing : bar("tally", drawn / DRAWS)}
+        <span class="value ${chance > 0 ? "" : "none"}">${chance > 0 ? formatChance(chance) : "–"}</span>
+        ${classes.chosen ? html`<span class="pointer" role="img" aria-label="chosen"></span>` : nothing}
+      </div>
+    </td>
+    ${alone ? html`<td class="own-chance">${own === undefined ? "" : formatChance(own)}</td>` : nothing}
+    <td class="detail">${drawn === undefined ? detail : formatCount(drawn)}</td>
   </tr>`;
 }
 
-/** A card's likeliest tokens as bars, and one row for all the rest. */
+function closer({ run }: Table): View {
+  return run.rows > ROWS ? button("List fewer", () => run.listFewer(), true, "quiet fewer") : nothing;
+}
+
+/** A card's likeliest tokens as bars, and one row for all the rest, which opens. */
 export function stageTable(table: Table): TemplateResult {
-  return html`<table class="candidates" aria-label="Tokens at the ${table.title} stage">
-    <thead>
-      <tr><th scope="col">Token</th><th scope="col">Chance</th><th scope="col">${detailColumn(table).heading}</th></tr>
-    </thead>
-    <tbody>${table.card.rows.map((row) => tokenRow(table, row))}${tailRow(table)}</tbody>
-  </table>`;
+  const { card, alone } = table;
+  const rows = card.rows.map((token) => tokenRow(table, token));
+  if (card.tail.count > 0) rows.push(tailRow(table, rows));
+  const heading = tallies(table) ? "Drawn" : showsTotal(table) ? "Total" : "Logit";
+  return html`<table class="candidates" aria-label="Tokens at the ${STAGE_TITLES[card.kind]} stage">
+      <thead>
+        <tr>
+          <th scope="col">Token</th><th scope="col">Chance</th>
+          ${alone ? html`<th scope="col" class="own-chance" title="The model’s own chance, before any setting">Model</th>` : nothing}
+          <th scope="col">${heading}</th>
+        </tr>
+      </thead>
+      <tbody>${rows.map((row) => rowView(table, row))}</tbody>
+    </table>
+    ${closer(table)}`;
 }

@@ -1,52 +1,44 @@
 import { html, nothing, type TemplateResult } from "lit";
+import { guard } from "lit/directives/guard.js";
 import type { Trace } from "nextword";
 import { formatChance, formatCount, formatNumber } from "../format.ts";
-import type { Run } from "../state/run.ts";
-import { NUMBERS, type NumberKey } from "../state/settings.ts";
-import { type Card, type CardKind, stageCards } from "../state/stage-cards.ts";
+import { ROWS, type Run } from "../state/run.ts";
+import type { NumberKey } from "../state/settings.ts";
+import { type Card, type CardKind, cardFor, massCut, stageCards } from "../state/stage-cards.ts";
 import { slider, type View } from "./controls.ts";
+import { deadEndNotice, isDeadEnd } from "./dead-end.ts";
 import { drawView } from "./draw.ts";
-import { stageTable } from "./stage-table.ts";
+import { moreOptions } from "./options.ts";
+import { stageTable, type Table } from "./stage-table.ts";
+import { STAGE_TITLES, stageSentence } from "./stage-words.ts";
+import { stepper } from "./stepper.ts";
+import { promptView } from "./text.ts";
+import { tokenLabel } from "./token.ts";
 
-const ROWS = 8;
 /** All cards share one scale, which moves in coarse steps so that it holds still under a slider. */
 const SCALES = [0.125, 0.25, 0.5, 0.75, 1];
-
-const CARDS: Record<CardKind, { title: string; note?: string; sliders?: NumberKey[] }> = {
-  scores: {
-    title: "Scores",
-    note: "The model gives every token a score, its logit. Softmax turns scores into chances.",
-  },
-  penalties: { title: "Penalties", note: "Tokens that the text already holds lose some of their score." },
-  temperature: { title: "Temperature", sliders: ["temperature"] },
-  trim: { title: "Trim", sliders: ["topK", "topP"] },
-  choose: { title: "Choose", note: "The survivors share the whole chance, and one of them is drawn." },
+/** The least width of a card in ems, with its gap. */
+const CARD_WIDTH = 15.5;
+const SLIDERS: Partial<Record<CardKind, NumberKey[]>> = {
+  temperature: ["temperature"],
+  trim: ["topK", "topP"],
 };
 
-const KEY = html`<p class="hint key">A token is a word or a piece of one, and · marks a space.
-  Entropy measures how open the choice is. Choices is how many equally likely tokens would leave it as open.</p>`;
-
-function massCut(stages: Card["stages"]): string {
-  const cut = 1 - stages.reduce((kept, stage) => kept * stage.keptMass, 1);
-  return formatChance(stages.length > 0 && cut > 1e-7 ? cut : 0);
+export interface StagesLayout {
+  /** The room there is, in ems. */
+  width: number;
+  /** Whether a click on a token puts it in the text. */
+  pickable?: boolean;
 }
 
-/** Where one card stands for several stages, says what each did. */
-function breakdown({ stages }: Card): View {
-  if (stages.length < 2) return nothing;
-  const parts = stages.map((stage) => {
-    const { label } = NUMBERS[stage.name as NumberKey];
-    return `${label} keeps ${formatCount(stage.kept)} and cuts ${massCut([stage])}.`;
-  });
-  return html`<p class="hint">${parts.join(" ")}</p>`;
-}
+type Shared = Omit<Table, "card">;
 
 function figures(card: Card): TemplateResult {
   const { kept, entropy } = card.result;
   const choices = 2 ** entropy;
   const entries = [
     ["Kept", formatCount(kept), "Tokens that still have a chance"],
-    ["Cut", massCut(card.stages), "The share of the chance that this stage removed"],
+    ["Cut", formatChance(massCut(card.stages)), "The share of the chance that this stage removed"],
     ["Entropy", `${formatNumber(entropy, 2)} bits`, "How open the choice is"],
     [
       "Choices",
@@ -54,38 +46,96 @@ function figures(card: Card): TemplateResult {
       "As open as a choice among this many equally likely tokens",
     ],
   ];
-  return html`<div>
-    <dl class="figures">
-      ${entries.map(([name, value, meaning]) => html`<div title=${meaning}><dt>${name}</dt><dd>${value}</dd></div>`)}
-    </dl>
-    ${breakdown(card)}
+  return html`<dl class="figures">
+    ${entries.map(([name, value, meaning]) => html`<div title=${meaning}><dt>${name}</dt><dd>${value}</dd></div>`)}
+  </dl>`;
+}
+
+/** Holds the height of the longest list, so that what lies below does not jump. A slider's move alone redraws nothing. */
+function steadyTable(shared: Shared, card: Card, cards: Card[]): TemplateResult {
+  const { run, trace, pickable } = shared;
+  const longest = Math.max(...cards.map(({ rows, tail }) => rows.length + Math.min(1, tail.count)));
+  const rows = Math.min(ROWS + 1, Math.max(longest, pickable ? ROWS : 0));
+  return html`<div class="steady" .style=${`--rows: ${rows}`}>
+    ${guard([trace, run.counts, card.kind], () => stageTable({ ...shared, card }))}
   </div>`;
 }
 
-function stageList(run: Run, trace: Trace, pickable: boolean): TemplateResult {
-  const cards = stageCards(trace, run.settings.order, ROWS);
-  const longest = Math.max(...cards.flatMap(({ rows }) => rows.map((row) => row.probability)));
-  const scale = SCALES.find((end) => end >= longest) ?? 1;
-  return html`<div class="stages" data-count=${cards.length} aria-busy=${run.reading}>
+function sideBySide(shared: Shared, cards: Card[]): TemplateResult {
+  const { run } = shared;
+  return html`<div class="stages" .style=${`--columns: ${cards.length}`} aria-busy=${run.reading}>
     ${cards.map((card, index) => {
-      const { title, note, sliders = [] } = CARDS[card.kind];
+      const title = STAGE_TITLES[card.kind];
       return html`<div class="stage" role="group" aria-label="${title} stage" data-stage=${card.kind}>
         <p class="title"><span class="number">${index + 1}</span>${title}</p>
-        <div class="knobs">
-          ${note ? html`<p class="hint">${note}</p>` : sliders.map((key) => slider(run.context.setup, key))}
+        <div class="intro">
+          <p class="hint sentence">${stageSentence(card, run.traced)}</p>
+          <div class="knobs">${SLIDERS[card.kind]?.map((key) => slider(run.context.setup, key))}</div>
         </div>
-        <div class=${pickable ? "steady" : ""}>${stageTable({ run, trace, card, title, scale, pickable })}</div> ${figures(card)}
+        ${steadyTable(shared, card, cards)} ${figures(card)}
       </div>`;
     })}
   </div>`;
 }
 
+function glimpse({ run, trace }: Shared, { kind, result, stages }: Card): TemplateResult | string {
+  if (kind === "choose") return tokenLabel(run.context, trace.chosen, run.before);
+  if (kind === "temperature") return String(run.traced.temperature);
+  if (kind === "penalties") return `${stages.length} on`;
+  if (kind === "scores") return formatCount(result.kept);
+  return stages.length > 0 ? `${formatCount(result.kept)} left` : "off";
+}
+
+/** One table that moves through the stages, under all their sliders. */
+function oneByOne(shared: Shared, cards: Card[]): TemplateResult {
+  const { run } = shared;
+  const { setup } = run.context;
+  const card = cardFor(cards, setup.settings);
+  const stops = cards.map((each) => ({
+    id: each.kind,
+    title: STAGE_TITLES[each.kind],
+    glimpse: glimpse(shared, each),
+  }));
+  return html`<div class="tour" aria-busy=${run.reading}>
+    <div class="knobs">${Object.values(SLIDERS)
+      .flat()
+      .map((key) => slider(setup, key))}</div>
+    ${stepper("Stage", stops, card.kind, (stage) => setup.change({ stage }), "linked")}
+    <p class="hint sentence">${stageSentence(card, run.traced)}</p>
+    <div class="stop" role="group" aria-label="${STAGE_TITLES[card.kind]} stage" data-stage=${card.kind}>
+      ${steadyTable(shared, card, cards)} ${figures(card)}
+    </div>
+  </div>`;
+}
+
+function glossary(trace: Trace): TemplateResult {
+  const split = trace.stages[0].top.slice(0, ROWS).some(({ text }) => text.includes("\ufffd"));
+  return html`<p class="hint glossary">A token is a word or a piece of one, and · marks a space.
+    ${split ? "Some characters take several tokens: a box holds the bytes of such a part." : ""}
+    Entropy measures how open the choice is. Choices is how many equally likely tokens would leave it as open.</p>`;
+}
+
+function traceView(run: Run, trace: Trace, { width, pickable = false }: StagesLayout): TemplateResult {
+  const cards = stageCards(trace, run.traced, run.rows);
+  const longest = Math.max(...cards.flatMap(({ rows }) => rows.map((row) => row.probability)));
+  const scale = SCALES.find((end) => end >= longest) ?? 1;
+  const alone = width < cards.length * CARD_WIDTH;
+  const shared = { run, trace, scale, pickable, alone };
+  return html`${alone ? oneByOne(shared, cards) : sideBySide(shared, cards)} ${alone ? nothing : glossary(trace)}
+    ${drawView(run, trace, width)} ${alone ? glossary(trace) : nothing}`;
+}
+
 /** The sampler's stages at the run's cursor, and the draw that ends them. */
-export function stagesView(run: Run, pickable: boolean): TemplateResult {
+export function stagesView(run: Run, layout: StagesLayout): View {
   const { trace, context, error } = run;
-  const waiting = !trace && !error && !context.models.current.error;
-  return html`
-    ${trace && !error ? html`<div>${stageList(run, trace, pickable)}${KEY}</div>${drawView(run, trace)}` : nothing}
-    ${waiting ? html`<p class="placeholder hint">Starting the model…</p>` : nothing}
-  `;
+  if (error || context.models.current.error) return nothing;
+  return trace ? traceView(run, trace, layout) : html`<p class="placeholder hint">Starting the model…</p>`;
+}
+
+/** The stages of the token after the prompt, as a figure by itself. */
+export function stagesFigure(run: Run, width: number): TemplateResult {
+  const { context, settings, trace } = run;
+  const passage = html`<p class="passage" dir="auto">${promptView(settings.prompt)} …</p>`;
+  if (trace && isDeadEnd(context, trace)) return html`${passage}${deadEndNotice(context)}`;
+  return html`${passage} ${stagesView(run, { width })} ${moreOptions(context.setup, "stages")}`;
 }

@@ -2,11 +2,12 @@ import { html, nothing, type TemplateResult } from "lit";
 import { guard } from "lit/directives/guard.js";
 import type { Step } from "nextword";
 import { ending, formatChance, formatCount, formatNumber, textOf } from "../format.ts";
-import { commonLength, type Path } from "../state/branches.ts";
+import { commonLength, isCutOff, type Path } from "../state/branches.ts";
+import { clusters, unfinished } from "../state/characters.ts";
 import type { Run } from "../state/run.ts";
 import { button, type View } from "./controls.ts";
-import { DEAD_END } from "./dead-end.ts";
-import { isEnd, tokenLabel, tokenName } from "./token.ts";
+import { DEAD_END, isDeadEnd, leftNote } from "./dead-end.ts";
+import { description, marked, tokenLabel, tokenName } from "./token.ts";
 
 const MOST_SURPRISE_BITS = 8;
 
@@ -17,9 +18,10 @@ function bits(step: Step): number {
 function moveWithKeys(run: Run, event: KeyboardEvent): void {
   const options = [...(event.currentTarget as Element).querySelectorAll<HTMLElement>("[role=option]")];
   const from = options.indexOf(event.target as HTMLElement);
+  const rightwards = (event.currentTarget as Element).matches(":dir(rtl)") ? -1 : 1;
   const targets: Record<string, number> = {
-    ArrowLeft: from - 1,
-    ArrowRight: from + 1,
+    ArrowLeft: from - rightwards,
+    ArrowRight: from + rightwards,
     Home: 0,
     End: options.length - 1,
   };
@@ -30,31 +32,57 @@ function moveWithKeys(run: Run, event: KeyboardEvent): void {
   void run.select(to);
 }
 
-/** A token of the text, or with no `step` the empty place after it. */
-function place(run: Run, index: number, step?: Step): TemplateResult {
-  const { context, cursor } = run;
+/** A token of the text, or with no `step` the empty place after it. A `part` of a character has no label. */
+function place(run: Run, index: number, step?: Step, part?: string): TemplateResult {
+  const { context, cursor, steps } = run;
+  const before = steps.slice(Math.max(0, index - 3), index);
   const name = step
-    ? `${tokenName(context, step)}, ${formatChance(Math.exp(step.logprob))}`
+    ? `${part ?? tokenName(context, step, before)}, ${formatChance(Math.exp(step.logprob))}`
     : "the next token";
   const surprise = step ? Math.min(1, bits(step) / MOST_SURPRISE_BITS) : 0;
+  const label = step ? tokenLabel(context, step, before) : "?";
   return html`<span role="option" class=${step ? "word" : "word next"} aria-label=${name} title=${name}
     aria-selected=${index === cursor} tabindex=${index === cursor ? 0 : -1}
-    .style=${`--surprise: ${surprise}`} @click=${() => run.select(index)}
-    >${step ? tokenLabel(context, step) : "?"}</span
-  >${step?.text.includes("\n") ? html`<br aria-hidden="true" />` : nothing}`;
+    .style=${`--surprise: ${surprise}`} @click=${() => run.select(index)}>${part ? nothing : label}</span>`;
+}
+
+/** Tokens that share characters show those once, and each lies over its part of them. */
+function cluster(run: Run, first: number, steps: Step[]): TemplateResult {
+  const text = textOf(steps);
+  const parts = steps.map((step, at) =>
+    place(run, first + at, step, `part ${at + 1} of ${steps.length} of ${text.trim()}`),
+  );
+  return html`<span class="cluster" .style=${`--parts: ${steps.length}`}
+    ><bdi aria-hidden="true">${marked(text)}${unfinished(steps).length > 0 ? "…" : ""}</bdi
+    ><span class="parts">${parts}</span></span>`;
+}
+
+function places(run: Run): TemplateResult[] {
+  let index = 0;
+  const shown = clusters(run.steps).map((steps) => {
+    const first = index;
+    index += steps.length;
+    const text = textOf(steps);
+    const tokens =
+      steps.length > 1 && text
+        ? cluster(run, first, steps)
+        : steps.map((step, at) => place(run, first + at, step));
+    return html`${tokens}${text.includes("\n") ? html`<br aria-hidden="true" />` : nothing}`;
+  });
+  return run.lastPlace === index ? [...shown, place(run, index)] : shown;
 }
 
 function caption(run: Run): string {
   const { context, steps, cursor, trace } = run;
   const step = steps[cursor];
-  if (run.ended) return "The text has ended. Pick another token below to go on, or select an earlier one.";
+  if (run.ended && !isCutOff(steps))
+    return "The text has ended. Pick another token below to go on, or select an earlier one.";
   if (step) {
-    const facts = `“${tokenName(context, step)}” ranked ${formatCount(step.rank + 1)} with ${formatChance(Math.exp(step.logprob))}: ${formatNumber(bits(step), 1)} bits of surprise.`;
+    const facts = `“${tokenName(context, step, run.before)}” ranked ${formatCount(step.rank + 1)} with ${formatChance(Math.exp(step.logprob))}: ${formatNumber(bits(step), 1)} bits of surprise.`;
     const drawn = !trace || trace.chosen.id === step.id;
     return `${facts} ${drawn ? "Pick another token below to branch." : "The draw below picks another token: Step takes that branch."}`;
   }
-  const only = trace?.stages[0]?.kept === 1 ? trace.chosen : undefined;
-  if (only && isEnd(context, only) && context.models.current.isTable) return DEAD_END;
+  if (trace && isDeadEnd(context, trace)) return DEAD_END;
   return steps.length > 0
     ? "A heavier shade and underline mean more surprise. Select a token to see how it was chosen."
     : "Press Generate, or see below how the next token gets chosen.";
@@ -63,9 +91,11 @@ function caption(run: Run): string {
 function branch(run: Run, path: Path): TemplateResult {
   const shared = commonLength(path, run.steps);
   const before = ending(run.settings.prompt + textOf(path.slice(0, shared)), 24);
-  const after = textOf(path.slice(shared).filter((step) => !isEnd(run.context, step))) || " ■";
+  const last = path[path.length - 1];
+  const wordless = description(run.context, last) !== undefined;
+  const after = textOf(path.slice(shared, wordless ? -1 : undefined));
   return html`<li><button type="button" class="branch" @click=${() => run.switchTo(path)}
-    ><span>${before}</span>${after}</button></li>`;
+    ><span>${before}</span>${after} ${wordless ? tokenLabel(run.context, last) : nothing}</button></li>`;
 }
 
 function branches(run: Run): View {
@@ -94,13 +124,11 @@ export function revealCursor(root: ParentNode): void {
 /** The text so far, and the buttons that write it. */
 export function textView(run: Run): TemplateResult {
   const { steps, playing, settings } = run;
-  const places = (): TemplateResult[] =>
-    Array.from({ length: run.lastPlace + 1 }, (_, index) => place(run, index, steps[index]));
   const canStep = run.trace !== undefined && !run.ended && !run.error;
   return html`<div class="sheet">
-    <div class="passage" @keydown=${(event: KeyboardEvent) => moveWithKeys(run, event)}
+    <div class="passage" dir="auto" @keydown=${(event: KeyboardEvent) => moveWithKeys(run, event)}
       >${promptView(settings.prompt)}<span role="listbox" aria-label="Generated tokens" aria-orientation="horizontal"
-        >${guard([steps, run.cursor], places)}</span
+        >${guard([steps, run.cursor], () => places(run))}</span
     ></div>
     <div class="transport">
       <div class="row">
@@ -111,6 +139,6 @@ export function textView(run: Run): TemplateResult {
       </div>
       <p class="hint caption" aria-live=${playing ? "off" : "polite"}>${caption(run)}</p>
     </div>
-    ${branches(run)}
+    ${leftNote(run.context, steps)} ${branches(run)}
   </div>`;
 }

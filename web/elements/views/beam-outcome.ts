@@ -1,0 +1,73 @@
+/** Which text a beam search picked, why, and how it compares with greedy's. */
+import { html, nothing, type TemplateResult } from "lit";
+import type { Result } from "nextword";
+import { ending, formatCount, formatNumber, formatOdds, textOf } from "../format.ts";
+import type { BeamTree, Branch } from "../state/beam-tree.ts";
+import { isCutOff } from "../state/branches.ts";
+import { keysOn, PENALTIES, type Settings } from "../state/settings.ts";
+import type { View } from "./controls.ts";
+import { isEnd, tokenLabel } from "./token.ts";
+
+const RANKED = 3;
+
+function verdict(best: Result, greedy: Result, settings: Settings): string {
+  if (best.text === greedy.text) return "Here both find the same text.";
+  const ratio = Math.exp(best.logprob - greedy.logprob);
+  if (ratio >= 1.05) {
+    const times = ratio < 10 ? formatNumber(ratio, 1) : formatCount(Math.round(ratio));
+    return `Beam search found a text ${times} times as likely as greedy’s.`;
+  }
+  if (ratio > 1 / 1.05) return "The two texts are about as likely.";
+  if (keysOn(settings, PENALTIES).length > 0) {
+    return "Greedy’s text is likelier. With penalties on, the search does not go by chance alone.";
+  }
+  const score = ({ logprob, steps }: Result): number => logprob / steps.length ** settings.lengthPenalty;
+  return score(best) >= score(greedy)
+    ? "Greedy’s text is likelier, but shorter, and the length penalty favours longer texts."
+    : "Greedy’s text is likelier: the search pruned its path too early.";
+}
+
+function scoring({ lengthPenalty }: Settings, winner: Branch, highest: Branch): string {
+  if (lengthPenalty === 0) return "With no length penalty, the finished text whose total is nearest 0 wins.";
+  const divisor = lengthPenalty === 1 ? "its length" : `its length to the power ${lengthPenalty}`;
+  const upset = `So the total of ${formatNumber(winner.total, 2)} beats the shorter text’s ${formatNumber(highest.total, 2)}.`;
+  return `The length penalty divides each finished text’s total by ${divisor}, and the score nearest 0 wins.
+    ${highest.total > winner.total ? upset : ""}`;
+}
+
+/** The best finished texts, and the one with the highest total wherever it stands. */
+function ranking({ context, settings, finished }: BeamTree): View {
+  if (finished.length < 2) return nothing;
+  const highest = finished.reduce((best, each) => (each.total > best.total ? each : best));
+  const row = ({ token, tokens, total, score }: Branch): TemplateResult => {
+    const ended = isEnd(context, token);
+    return html`<tr>
+      <th scope="row" dir="auto">${textOf(ended ? tokens.slice(0, -1) : tokens).replaceAll("\n", "↵")} ${ended ? tokenLabel(context, token) : nothing}</th>
+      <td>${formatNumber(total, 2)}</td><td>${tokens.length}</td><td>${formatNumber(score, 2)}</td>
+    </tr>`;
+  };
+  return html`<div class="ranking">
+    <table>
+      <thead><tr>${["Finished text", "Total", "Length", "Score"].map((title) => html`<th scope="col">${title}</th>`)}</tr></thead>
+      <tbody>${finished.filter((each, rank) => rank < RANKED || each === highest).map(row)}</tbody>
+    </table>
+    <p class="hint">${scoring(settings, finished[0], highest)}</p>
+  </div>`;
+}
+
+export function outcomeView(tree: BeamTree): TemplateResult {
+  const { settings } = tree;
+  const outcome = tree.complete && !isCutOff(tree.outcome?.greedy.steps ?? []) ? tree.outcome : undefined;
+  const row = (name: string, { text, logprob }: Result): TemplateResult => html`<div>
+    <dt class="title">${name} <span class="hint">${formatOdds(logprob)}</span></dt>
+    <dd class="prose" dir="auto"><span class="lead">${ending(settings.prompt, 60)}</span>${text}</dd>
+  </div>`;
+  return html`<div class="contest" role="status">
+      ${
+        outcome &&
+        html`<dl class="finalists">${row("Beam search", outcome.best)}${row("Greedy", outcome.greedy)}</dl>
+        <p>${verdict(outcome.best, outcome.greedy, settings)}</p>`
+      }
+    </div>
+    ${tree.complete ? ranking(tree) : nothing}`;
+}
