@@ -1,34 +1,40 @@
-// A typist who never errs, sees every suggestion, and presses the key that gets furthest.
+// A typist who never errs, sees every suggestion, and takes each right word of it with one key.
 
 export type Suggest = (draft: string) => Promise<string>;
 
 export interface Tally {
   characters: number;
+  /** With one key for each word that is taken. */
   keystrokes: number;
+  /** How many of those a key for the whole suggestion would spare. */
+  spared: number;
   /** Every suggestion that was shown, and whether all of it was right. */
   shown: { text: string; right: boolean }[];
 }
 
-/** One key takes a whole suggestion, or its first word. As in the element, its rest then stays on show. */
+/** As in the element, the rest of a suggestion stays on show while the typist takes it or types along it. */
 export async function type(written: string, typed: string, suggest: Suggest): Promise<Tally> {
   const text = written + typed;
-  const tally: Tally = { characters: typed.length, keystrokes: 0, shown: [] };
+  const tally: Tally = { characters: typed.length, keystrokes: 0, spared: 0, shown: [] };
   let offer = "";
   for (let place = written.length; place < text.length; tally.keystrokes++) {
     const isRight = (part: string): boolean => part !== "" && text.startsWith(part, place);
     if (!offer && place > 0) {
       offer = await suggest(text.slice(0, place));
       if (offer) tally.shown.push({ text: offer, right: isRight(offer) });
+      if (isRight(offer)) tally.spared += offer.trim().split(/\s+/).length - 1;
     }
-    const entered = [offer, /^\s*\S+/.exec(offer)?.[0] ?? ""].find(isRight) ?? text[place];
+    const word = /^\s*\S+/.exec(offer)?.[0] ?? "";
+    const entered = isRight(word) ? word : text[place];
     offer = offer.startsWith(entered) ? offer.slice(entered.length) : "";
     place += entered.length;
   }
   return tally;
 }
 
-export function percentSaved(tallies: readonly Tally[]): number {
-  const total = (field: "characters" | "keystrokes"): number =>
+export function percentSaved(tallies: readonly Tally[], taking: "words" | "all" = "words"): number {
+  const total = (field: "characters" | "keystrokes" | "spared"): number =>
     tallies.reduce((sum, tally) => sum + tally[field], 0);
-  return 100 * (1 - total("keystrokes") / total("characters"));
+  const keystrokes = total("keystrokes") - (taking === "all" ? total("spared") : 0);
+  return 100 * (1 - keystrokes / total("characters"));
 }
