@@ -79,6 +79,19 @@ describe("a broken download", () => {
     expect(host.requests.map(({ start }) => start)).toEqual([0, CUT]);
   });
 
+  // This server, like most, hides Content-Range from other origins.
+  test.each<Quirks>([{ rangeShift: -1000 }, { rangeShift: -1000, noLength: true }])(
+    "does not go on with other bytes than it asked for, on a server with %j",
+    async (quirks) => {
+      host.quirks = quirks;
+      await startStalledLoad(page, "/m.gguf");
+      host.recover();
+      await vi.waitUntil(async () => (await page.evaluate(() => nextword.cache.list())).length === 1, 60_000);
+      await expectWorks(runInPage(page, `${host.url}/m.gguf`), { cached: true });
+      expect(host.requests.map(({ start }) => start)).toEqual([0, CUT, 0]);
+    },
+  );
+
   test.each(SOURCES)("of %s is taken over by a second tab when the first closes", async (path) => {
     await startStalledLoad(page, path);
     const second = await openLibraryPage(context, server.url);
@@ -190,4 +203,19 @@ test("failures name their cause, and nothing is cached", async () => {
   host.quirks = { noCors: true };
   expect(await messageFor(`${host.url}/m.gguf`)).toContain("Access-Control-Allow-Origin");
   expect(await storedSizes(page)).toEqual([]);
+});
+
+test("the hub gets no Referer, and other hosts do", async () => {
+  host.files["/a/b/resolve/main/m.gguf"] = LLAMA_GGUF;
+  await expectWorks(runInPage(page, "hf:a/b/m.gguf", { hubUrl: host.url }));
+  expect(new Set(host.requests.map(({ referer }) => referer))).toEqual(new Set([undefined]));
+  await expectWorks(runInPage(page, `${host.url}/m.gguf`));
+  expect(host.requests.at(-1)?.referer).toBe(`${server.url}/`);
+});
+
+test("a visitor who names a gated model is told what a visitor can do", async () => {
+  host.quirks = { status: 401, statusHeaders: { "X-Error-Code": "GatedRepo" } };
+  const { error } = await runInPage(page, "hf:a/b", { hubUrl: host.url });
+  expect(error?.message).toContain(`sign in at ${host.url}/a/b, accept its terms, download its files`);
+  expect(error?.message).not.toContain("hubToken");
 });

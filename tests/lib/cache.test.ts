@@ -4,6 +4,8 @@ import { beforeEach, describe, expect, test, vi } from "vitest";
 import { diskStorage } from "../../web/lib/cache/disk-storage.ts";
 import { cache } from "../../web/lib/cache/index.ts";
 import { NextwordError } from "../../web/lib/errors.ts";
+import { resolveSource } from "../../web/lib/sources/resolve.ts";
+import { probeSource } from "../../web/lib/sources/stream-model.ts";
 import {
   checkpointFiles,
   LLAMA_FOLDER,
@@ -13,7 +15,7 @@ import {
   startModelHost,
   temporaryFolder,
 } from "../support/model-host.ts";
-import { feedOf } from "../support/source-feed.ts";
+import { converterUrl, feedOf } from "../support/source-feed.ts";
 
 const CUT = 200_000;
 const CHANGED = Buffer.from(LLAMA_GGUF).fill(7, 1000, 300_000);
@@ -158,7 +160,7 @@ describe("a download", () => {
     },
   );
 
-  test.each([{ ignoresRanges: true }, { gzip: true }])(
+  test.each([{ ignoresRanges: true }, { gzip: true }, { rangeShift: -1000 }, { rangeShift: 1000 }])(
     "survives a drop on a server with %j",
     async (quirks) => {
       host.quirks = { ...quirks, dropAt: CUT, onDrop: () => delete host.quirks.dropAt };
@@ -227,4 +229,57 @@ test("the lock of a process that was killed runs out", async () => {
   const unlock = await diskStorage(folder).lock("x", new AbortController().signal);
   unlock();
   expect(storedFiles()).toEqual([]);
+});
+
+describe("the names of one model on the hub", () => {
+  const WEIGHTS = "model.safetensors";
+  const feed = (source: string, options = {}): ReturnType<typeof feedOf> =>
+    feedOf(source, { hubUrl: host.url, ...options });
+  const probe = (source: string): Promise<unknown> =>
+    probeSource(resolveSource(source, { hubUrl: host.url }), { converterUrl, quantize: "stored" });
+
+  beforeEach(() => {
+    for (const revision of ["main", "v1"]) {
+      Object.assign(host.files, checkpointFiles(`/a/b/resolve/${revision}/`));
+      host.files[`/a/b/resolve/${revision}/m.gguf`] = LLAMA_GGUF;
+      for (const name of [WEIGHTS, "m.gguf"]) host.files[`/a/b/raw/${revision}/${name}`] = "Not in Git LFS";
+    }
+  });
+
+  test.each(["", "/m.gguf"])("share a download of a/b%s, and each outlives the other", async (file) => {
+    const { parts } = await feed(`hf:a/b@v1${file}`);
+    host.quirks.stallAt = CUT; // No second download could end.
+    expect(await probe(`hf:a/b${file}`)).toEqual({ downloadBytes: 0, cached: false });
+    await expectBytes(feed(`hf:a/b${file}`), parts[0]);
+
+    await cache.delete((await cache.list()).find(({ source }) => source.includes("@v1"))?.key ?? "");
+    host.requests.length = 0;
+    await expectBytes(feed(`hf:a/b${file}`), parts[0]);
+    expect(host.requests).toEqual([]);
+  });
+
+  test.each<[string, object, () => void]>([
+    ["other weights", {}, () => (host.files[`/a/b/resolve/main/${WEIGHTS}`] as Buffer).fill(1, CUT, CUT + 4)],
+    ["a further file", {}, () => Object.assign(host.files, { "/a/b/resolve/main/chat_template.jinja": "x" })],
+    ["another type", { quantize: "f32" }, () => undefined],
+  ])("share nothing if one has %s", async (_, options, change) => {
+    await feed("hf:a/b@v1");
+    change();
+    const { parts, progress } = await feed("hf:a/b", options);
+    expect(progress.at(-1)?.phase).toBe("download");
+    expect(parts.map(sha256)).toEqual((await feed("hf:a/b", { ...options, cache: false })).parts.map(sha256));
+  });
+
+  test.each(["", "/m.gguf"])("do not share a damaged copy of a/b%s", async (file) => {
+    const { parts } = await feed(`hf:a/b@v1${file}`);
+    const [stored = ""] = storedFiles(/gguf$|-[\da-f]{32}$/);
+    writeFileSync(stored, readFileSync(stored).fill(0, 0, 4));
+    const write = (chunk: Uint8Array): void => {
+      if (isFirst && chunk[0] === 0) throw new NextwordError("bad-model", "No GGUF file");
+      isFirst = false;
+    };
+    let isFirst = true;
+    await feedOf(`hf:a/b${file}`, { hubUrl: host.url }, { write });
+    await expectBytes(feed(`hf:a/b${file}`), parts[0]);
+  });
 });

@@ -2,7 +2,7 @@ import { openAsBlob, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { load } from "nextword";
-import { beforeEach, describe, expect, test, vi } from "vitest";
+import { beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import catalog from "../../models/catalog.json" with { type: "json" };
 import { resolveSource } from "../../web/lib/sources/resolve.ts";
 import { probeSource } from "../../web/lib/sources/stream-model.ts";
@@ -208,6 +208,46 @@ describe("the hub", () => {
     await expect(feedOf("hf:owner/llama", { hubUrl: hub.url })).rejects.toMatchObject(
       failure("network", message),
     );
+  });
+
+  test.each([
+    [429, { RateLimit: '"resolvers";r=0;t=55' }, /in 55 seconds/],
+    [
+      401,
+      { "X-Error-Code": "GatedRepo" },
+      /is gated.*terms at http.*\/owner\/llama and pass a valid hubToken/,
+    ],
+  ])("answering %i with %j is understood", async (status, statusHeaders, message) => {
+    const hub = await startModelHost({}, { status, statusHeaders });
+    await expect(feedOf("hf:owner/llama", { hubUrl: hub.url })).rejects.toMatchObject(
+      failure("network", message),
+    );
+  });
+
+  test("a long list of GGUF files leads with those that run, and says how many it leaves out", async () => {
+    const types =
+      "BF16 IQ1_S IQ2_M IQ3_XXS IQ4_XS Q2_K Q3_K_M Q4_0 Q4_0_4_4 Q4_1 Q4_K_M Q5_K_M Q6_K Q8_0 UD-Q4_K_XL";
+    const names = ["mmproj-F16.gguf", ...types.split(" ").map((type) => `m-${type}.gguf`)];
+    const { message } = await feedOf(names.map((name) => new File([], name))).catch((error) => error);
+    expect(message).toContain(
+      "Name one: m-Q4_0.gguf, m-Q8_0.gguf, m-Q4_K_M.gguf, m-BF16.gguf, m-IQ4_XS.gguf",
+    );
+    expect(message).toContain("m-UD-Q4_K_XL.gguf, m-IQ1_S.gguf (not supported), and 4 more.");
+  });
+
+  test("a hash that /raw/ will not give comes from the API, and one that neither gives is warned of", async () => {
+    const siblings = [{ rfilename: "q 4/m.gguf", lfs: { sha256: "0".repeat(64) } }];
+    const api = "/api/models/owner/llama/revision/main";
+    const files = { [`${REPO}q 4/m.gguf`]: LLAMA_GGUF, [api]: JSON.stringify({ siblings }) };
+    const hub = await startModelHost(files, { status: 429, statusFor: "/raw/" });
+    const warn = vi.spyOn(console, "warn").mockImplementation(() => undefined);
+    onTestFinished(() => warn.mockRestore());
+    const loading = (): Promise<unknown> => feedOf("hf:owner/llama/q 4/m.gguf", { hubUrl: hub.url });
+    await expect(loading()).rejects.toThrow("arrived damaged");
+    expect(warn).not.toHaveBeenCalled();
+    delete hub.files[api];
+    await loading();
+    expect(warn.mock.calls).toEqual([[expect.stringMatching(/m\.gguf.*is not checked/)]]);
   });
 
   test("a malformed token is refused without being quoted", async () => {

@@ -24,11 +24,17 @@ export interface Quirks {
   gzip?: boolean;
   noCors?: boolean;
   maxRangeBytes?: number;
+  /** A range that does not start at 0 starts this much later than was asked for. */
+  rangeShift?: number;
   /** The connection drops, or goes silent, where a response would pass this offset of the file. */
   dropAt?: number;
   stallAt?: number;
   onDrop?(): void;
   status?: number;
+  /** Sent with `status`, and shown to other origins. */
+  statusHeaders?: Record<string, string>;
+  /** Only paths that hold this text get `status`. */
+  statusFor?: string;
   hangs?: boolean;
   /** The answer for a file that is absent. */
   missing?: number | "html";
@@ -39,7 +45,7 @@ export interface ModelHost {
   url: string;
   files: Record<string, Uint8Array | string>;
   quirks: Quirks;
-  requests: { path: string; start: number; authorization: string | undefined }[];
+  requests: { path: string; start: number; authorization: string | undefined; referer: string | undefined }[];
   /** Drops the connections that are open, and stalls no more. */
   recover(): void;
 }
@@ -86,12 +92,18 @@ function respond(
 ): void {
   const path = decodeURIComponent((request.url ?? "").replace(/\?.*/, ""));
   const range = quirks.ignoresRanges ? undefined : request.headers.range?.match(/^bytes=(\d+)-$/)?.[1];
-  requests.push({ path, start: Number(range ?? 0), authorization: request.headers.authorization });
+  const { authorization, referer } = request.headers;
+  requests.push({ path, start: Number(range ?? 0), authorization, referer });
   if (!quirks.noCors) response.setHeader("Access-Control-Allow-Origin", "*");
 
   const file = files[path];
   if (quirks.hangs) return;
-  if (quirks.status) response.writeHead(quirks.status, { "Retry-After": "7" }).end();
+  const headers = {
+    "Access-Control-Expose-Headers": "*",
+    ...(quirks.statusHeaders ?? { "Retry-After": "7" }),
+  };
+  if (quirks.status && path.includes(quirks.statusFor ?? ""))
+    response.writeHead(quirks.status, headers).end();
   else if (quirks.redirectTo) response.writeHead(302, { Location: quirks.redirectTo + path }).end();
   else if (file !== undefined) sendFile(Buffer.from(file), range, quirks, response);
   else if (quirks.missing !== "html") response.writeHead(quirks.missing ?? 404).end();
@@ -100,7 +112,7 @@ function respond(
 
 function sendFile(file: Buffer, range: string | undefined, quirks: Quirks, response: ServerResponse): void {
   const bytes = quirks.gzip ? gzipSync(file) : file;
-  const start = Number(range ?? 0);
+  const start = Number(range ?? 0) && Number(range) + (quirks.rangeShift ?? 0);
   if (range && start >= bytes.length) return void response.writeHead(416).end();
   const end = Math.min(bytes.length, start + (quirks.maxRangeBytes ?? bytes.length));
   const hash = sha256(file);

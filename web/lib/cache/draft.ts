@@ -90,6 +90,7 @@ export class Draft {
 
   /** Saves a conversion's output as it passes. */
   async *saveConverted(chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): AsyncIterable<Uint8Array> {
+    await this.discardConverted();
     await this.#storage.remove(`${this.#id}.gguf`);
     const file = await DraftFile.open(this.#storage, `${this.#id}.gguf`);
     this.#converted = file;
@@ -101,6 +102,11 @@ export class Draft {
       }
       yield chunk;
     }
+  }
+
+  async discardConverted(): Promise<void> {
+    await this.#converted?.discard();
+    this.#converted = undefined;
   }
 
   /** Makes an entry of the converted file, or else of `parts`. Resolves to whether that worked. */
@@ -127,7 +133,7 @@ export class Draft {
 
   /** Keeps the downloads for a later try. */
   async suspend(): Promise<void> {
-    await this.#converted?.discard();
+    await this.discardConverted();
     for (const file of this.#downloads) {
       if (!file.close() || file.size === 0) await file.discard();
     }

@@ -5,7 +5,7 @@ import { importScript } from "../import-script.ts";
 import { nextTurn } from "../platform.ts";
 import type { Progress } from "../types.ts";
 import { Download } from "./download.ts";
-import type { SourceFile } from "./folder.ts";
+import type { Folder, SourceFile } from "./folder.ts";
 import { Http, isRemoteFile } from "./http.ts";
 import { publishedHash } from "./hub.ts";
 import { type Place, placeOf } from "./place.ts";
@@ -58,6 +58,16 @@ export class Fetching {
 
   noteOrigin(file: SourceFile | undefined): void {
     if (isRemoteFile(file)) this.#versions.set(file.url, file.version);
+  }
+
+  /** The same folder, but each file that is opened counts as an origin. */
+  noting(folder: Folder): Folder {
+    const open = async (name: string): Promise<SourceFile | undefined> => {
+      const file = await folder.open(name);
+      this.noteOrigin(file);
+      return file;
+    };
+    return { name: folder.name, open };
   }
 
   /** Makes a server's file resumable and checks its hash. A local file stays as it is. */

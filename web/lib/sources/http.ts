@@ -71,6 +71,10 @@ export class Http {
     return file;
   }
 
+  throwIfAborted(): void {
+    this.#options.signal.throwIfAborted();
+  }
+
   close(): void {
     this.#unread?.close();
     this.#unread = undefined;
@@ -113,6 +117,11 @@ export class Http {
     }
     this.close();
     transfer = await this.#request(file.url, start);
+    // Where Content-Range is hidden, only the length shows that the bytes are those that were asked for.
+    if (transfer.start > 0 && transfer.size !== file.announcedSize) {
+      transfer.close();
+      transfer = await this.#request(file.url, 0);
+    }
     // If-Range would do this on the server, but needs a CORS preflight that many hosts fail.
     if (transfer.response.status === 404 || transfer.version !== file.version) {
       transfer.close();
@@ -125,14 +134,22 @@ export class Http {
     const { hubToken, signal } = this.#options;
     const headers: Record<string, string> = {};
     // Asking for a range, even from 0, also turns off compression on the fly, which would hide the length.
-    if (!this.#wholeOnly.has(url)) headers.Range = `bytes=${start}-`;
-    if (hubToken && this.#isHub(url)) headers.Authorization = `Bearer ${hubToken.trim()}`;
-    const transfer = await Transfer.start(url, start, headers, signal);
+    const ranged = !this.#wholeOnly.has(url);
+    if (ranged) headers.Range = `bytes=${start}-`;
+    const hub = this.#isHub(url);
+    if (hubToken && hub) headers.Authorization = `Bearer ${hubToken.trim()}`;
+    // The hub answers 404 to some referrers, such as *.workers.dev. Other hosts may want one.
+    const init: RequestInit = { headers, ...(hub && { referrerPolicy: "no-referrer" }) };
+    const transfer = await Transfer.start(url, ranged ? start : 0, init, signal);
     const { response } = transfer;
-    if (response.ok || transfer.size === 0) return transfer;
+    if (!transfer.isMisplaced && (response.ok || transfer.size === 0)) return transfer;
     transfer.close();
     if (response.status === 404) return transfer;
-    throw new StatusError(url, response, this.#isHub(url));
+    if (!transfer.isMisplaced) throw new StatusError(url, response, hub, Boolean(hubToken));
+    if (!ranged)
+      throw new NextwordError("network", `${url} sends another part of the file than was asked for.`);
+    this.#wholeOnly.add(url);
+    return this.#request(url, 0);
   }
 
   #isHub(url: string): boolean {
@@ -147,6 +164,8 @@ class Transfer {
   response!: Response;
   /** Where in the file the body begins. */
   start = 0;
+  /** Whether the body is a range that does not start where it was asked to, or not for sure. */
+  isMisplaced = false;
   /** Of the whole file. */
   size: number | undefined;
   version: string | undefined;
@@ -159,16 +178,11 @@ class Transfer {
     signal.addEventListener("abort", this.close);
   }
 
-  static async start(
-    url: string,
-    from: number,
-    headers: HeadersInit,
-    signal: AbortSignal,
-  ): Promise<Transfer> {
+  static async start(url: string, from: number, init: RequestInit, signal: AbortSignal): Promise<Transfer> {
     signal.throwIfAborted();
     const transfer = new Transfer(url, signal);
     // The browser's own cache would hold a second copy, and can hold a stale one.
-    const request = fetch(url, { headers, cache: "no-store", signal: transfer.#connection.signal });
+    const request = fetch(url, { ...init, cache: "no-store", signal: transfer.#connection.signal });
     transfer.response = await transfer.#await(request);
     transfer.#readHeaders(from);
     return transfer;
@@ -196,10 +210,13 @@ class Transfer {
     const { status, headers, ok } = this.response;
     if (status === 416 && from === 0) this.size = 0; // an empty file has no byte 0
     if (!ok) return;
-    if (status === 206) this.start = from;
     const length = headers.get("content-length");
-    const total =
-      headers.get("content-range")?.match(/\/(\d+)$/)?.[1] ?? (length && this.start + Number(length));
+    const range = headers.get("content-range");
+    if (status === 206) {
+      this.start = from;
+      this.isMisplaced = range ? Number(/\d+(?=-)/.exec(range)?.[0]) !== from : from > 0 && !length;
+    }
+    const total = range?.match(/\/(\d+)$/)?.[1] ?? (length && this.start + Number(length));
     if (total !== null && !headers.has("content-encoding")) this.size = Number(total);
     const validator = headers.get("etag") ?? headers.get("last-modified");
     if (validator) this.version = `${validator} ${this.size}`;

@@ -1,29 +1,45 @@
 import catalog from "../../../models/catalog.json" with { type: "json" };
 import type { Http } from "./http.ts";
 import { readText } from "./local-file.ts";
-import type { HubLocation } from "./resolve.ts";
+import { decodeLeniently, type HubLocation } from "./resolve.ts";
 
 const LFS_POINTER_BYTES = 256;
+
+interface RepositoryFile {
+  rfilename: string;
+  lfs?: { sha256: string };
+}
 
 export function catalogEntry(hub: HubLocation | undefined): { bytes: number; sha256: string } | undefined {
   return hub && catalog.models.find((model) => model.source === `hf:${hub.repository}@${hub.revision}`);
 }
 
-/** The SHA-256 of a file on the hub, where the catalog or the file's Git LFS pointer gives it. */
+/** The SHA-256 of a file on the hub. Only files in Git LFS have one. If it cannot be looked up, a warning says so. */
 export async function publishedHash(http: Http, hub: HubLocation, url: string): Promise<string | undefined> {
   const repository = `${hub.root}${hub.repository}`;
   const path = url.slice(`${repository}/resolve/${hub.revision}/`.length);
   const listed = path === "model.safetensors" && catalogEntry(hub);
   if (listed) return listed.sha256;
   const pointer = await optionalText(http, `${repository}/raw/${hub.revision}/${path}`, LFS_POINTER_BYTES);
-  return /^oid sha256:([\da-f]{64})$/m.exec(pointer)?.[1];
+  if (pointer) return /^oid sha256:([\da-f]{64})$/m.exec(pointer)?.[1];
+  // The API has a rate limit of its own.
+  const file = (await repositoryFiles(http, hub)).find(
+    ({ rfilename }) => rfilename === decodeLeniently(path),
+  );
+  http.throwIfAborted();
+  if (!file) console.warn(`Nextword: the hub gave no SHA-256 for ${url}, so the download is not checked.`);
+  return file?.lfs?.sha256;
 }
 
 /** The paths of a repository's files, for use in messages. */
 export async function listRepository(http: Http, hub: HubLocation): Promise<string[]> {
-  const text = await optionalText(http, `${hub.root}api/models/${hub.repository}/revision/${hub.revision}`);
+  return (await repositoryFiles(http, hub)).map((file) => file.rfilename);
+}
+
+async function repositoryFiles(http: Http, hub: HubLocation): Promise<RepositoryFile[]> {
+  const url = `${hub.root}api/models/${hub.repository}/revision/${hub.revision}?blobs=true`;
   try {
-    return (JSON.parse(text) as { siblings: { rfilename: string }[] }).siblings.map((file) => file.rfilename);
+    return [...(JSON.parse(await optionalText(http, url)) as { siblings: RepositoryFile[] }).siblings];
   } catch {
     return [];
   }
@@ -32,5 +48,5 @@ export async function listRepository(http: Http, hub: HubLocation): Promise<stri
 /** Mirrors of the hub often serve nothing but the files themselves. */
 async function optionalText(http: Http, url: string, end?: number): Promise<string> {
   const file = await http.open(url, "").catch(() => undefined);
-  return file ? readText(file, end) : "";
+  return file && !file.isHtml ? readText(file, end).catch(() => "") : "";
 }

@@ -1,5 +1,6 @@
 import { invalid, NextwordError } from "../errors.ts";
 import type { Folder, SourceFile } from "./folder.ts";
+import { describeChoices } from "./gguf-choices.ts";
 import { isRemoteFile } from "./http.ts";
 import { StatusError } from "./http-errors.ts";
 import { readText } from "./local-file.ts";
@@ -93,7 +94,7 @@ async function onlyGgufIn(place: Place, missing: string): Promise<GgufParts> {
   const [first] = models;
   if (first && models.length === 1) return openGguf(place, first);
   if (first) {
-    const choices = models.sort().slice(0, 12).join(", ");
+    const choices = describeChoices(models);
     throw new NextwordError(
       "invalid-argument",
       `There are several GGUF files in ${place.label}. Name one: ${choices}.`,

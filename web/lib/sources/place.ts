@@ -3,7 +3,7 @@ import type { Folder, SourceFile } from "./folder.ts";
 import type { Http } from "./http.ts";
 import { listRepository } from "./hub.ts";
 import { blobFile, diskFile } from "./local-file.ts";
-import type { PickedSource, ResolvedSource, UrlSource } from "./resolve.ts";
+import { decodeLeniently, type PickedSource, type ResolvedSource, type UrlSource } from "./resolve.ts";
 
 /** The folder that a source points into, wherever it is. */
 export interface Place extends Folder {
@@ -73,12 +73,4 @@ function serverPlace(source: UrlSource, url: URL, http: Http): Place {
     open: (name) => http.open((name === entry ? url : sibling(name)).href, name),
     ...(entry && { inner: serverPlace(source, sibling(`${entry}/`), http) }),
   };
-}
-
-function decodeLeniently(segment: string): string {
-  try {
-    return decodeURIComponent(segment);
-  } catch {
-    return segment;
-  }
 }

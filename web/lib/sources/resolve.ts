@@ -104,3 +104,11 @@ function toUrl(text: string): string {
   url.hash = "";
   return url.href;
 }
+
+export function decodeLeniently(segment: string): string {
+  try {
+    return decodeURIComponent(segment);
+  } catch {
+    return segment;
+  }
+}

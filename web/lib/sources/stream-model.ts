@@ -1,5 +1,6 @@
 import type { Draft, DraftFile } from "../cache/draft.ts";
 import { DEFAULT_QUANTIZATION, type Quantize } from "../checkpoint/weight-types.ts";
+import { NextwordError } from "../errors.ts";
 import type { Progress } from "../types.ts";
 import { Download } from "./download.ts";
 import { Fetching, type StreamOptions } from "./fetching.ts";
@@ -11,6 +12,7 @@ import { type GgufParts, locateModel, locateTokenizer } from "./locate.ts";
 import { isRemote } from "./place.ts";
 import type { ResolvedSource } from "./resolve.ts";
 import { cachedEntry, throughCache } from "./through-cache.ts";
+import { relativesOf, twinAmong } from "./twins.ts";
 
 export type { StreamOptions };
 
@@ -90,10 +92,16 @@ export async function probeSource(
 ): Promise<{ downloadBytes?: number; cached: boolean }> {
   const fetching = new Fetching(source, options);
   try {
-    if (await cachedEntry(fetching, options.quantize ?? DEFAULT_QUANTIZATION))
-      return { downloadBytes: 0, cached: true };
-    const bytes = catalogEntry(fetching.hub)?.bytes ?? (await measure(fetching));
-    const downloadBytes = isRemote(source) ? bytes : 0;
+    const variant = options.quantize ?? DEFAULT_QUANTIZATION;
+    if (await cachedEntry(fetching, variant)) return { downloadBytes: 0, cached: true };
+    const relatives = await relativesOf(fetching, variant);
+    const listed = catalogEntry(fetching.hub)?.bytes;
+    // Only the hub can tell whether a relative is a twin.
+    const bytes =
+      listed && relatives.length === 0
+        ? listed
+        : await measure(fetching).catch((error) => listed ?? Promise.reject(error));
+    const downloadBytes = isRemote(source) && !twinAmong(relatives, fetching) ? bytes : 0;
     return downloadBytes === undefined ? { cached: false } : { downloadBytes, cached: false };
   } finally {
     fetching.http.close();
@@ -102,9 +110,13 @@ export async function probeSource(
 
 async function measure(fetching: Fetching): Promise<number | undefined> {
   const found = await locateModel(fetching.place);
-  if (Array.isArray(found)) return announcedSize(found);
+  if (Array.isArray(found)) {
+    for (const file of found.flat()) fetching.noteOrigin(file);
+    return announcedSize(found);
+  }
   const { convertCheckpoint } = await fetching.converter();
-  return (await convertCheckpoint(found, { type: "stored", quantize: (bytes) => bytes })).downloadBytes;
+  return (await convertCheckpoint(fetching.noting(found), { type: "stored", quantize: (bytes) => bytes }))
+    .downloadBytes;
 }
 
 async function streamGguf(
@@ -117,6 +129,7 @@ async function streamGguf(
   for (const [index, pieces] of files.entries()) {
     for (const piece of pieces) parts[index]?.push(await fetching.download(piece, draft));
   }
+  if (await copyTwin(fetching, sink, draft)) return [];
   await streamParts(fetching, parts, sink, phaseOf(fetching), announcedSize(files));
   return parts.map((pieces) => pieces.map((piece) => (piece instanceof Download ? piece.saved : undefined)));
 }
@@ -153,8 +166,7 @@ async function streamCheckpoint(
 ): Promise<void> {
   const weights: SourceFile[] = [];
   const open = async (name: string): Promise<SourceFile | undefined> => {
-    const file = await folder.open(name);
-    fetching.noteOrigin(file);
+    const file = await fetching.noting(folder).open(name);
     if (!file || !name.endsWith(".safetensors")) return file;
     weights.push(await fetching.download(file, draft));
     return weights.at(-1);
@@ -168,12 +180,30 @@ async function streamCheckpoint(
     { type, quantize, onProgress },
   );
 
+  if (await copyTwin(fetching, sink, draft)) return;
   sink.begin(size);
   onProgress(0, downloadBytes);
   await fetching.pump(draft?.saveConverted(chunks) ?? chunks, (chunk) => void sink.write(chunk));
   await verify(weights);
   onProgress(downloadBytes, downloadBytes);
   sink.finish();
+}
+
+/** Takes the bytes from the cache, if it holds the same files under another name. Resolves to whether that worked. */
+async function copyTwin(fetching: Fetching, sink: ModelSink, draft: Draft | undefined): Promise<boolean> {
+  const relatives = await relativesOf(fetching, fetching.options.quantize ?? DEFAULT_QUANTIZATION);
+  const pieces = twinAmong(relatives, fetching)?.parts[0];
+  if (!pieces || !draft) return false;
+  const size = sumOfSizes(pieces.map((piece) => piece.size));
+  const copy = { name: "model", size, read: () => draft.saveConverted(readInTurn(pieces)) };
+  try {
+    await streamParts(fetching, [[copy]], sink, "prepare", size);
+    return true;
+  } catch (error) {
+    if (!(error instanceof NextwordError) || error.code !== "bad-model") throw error;
+    await draft.discardConverted(); // The twin is damaged.
+    return false;
+  }
 }
 
 async function* tokenizerChunks(fetching: Fetching): AsyncIterable<Uint8Array> {
