@@ -3,7 +3,7 @@ import { type LoadOptions, load, type Message, type Model } from "nextword";
 import { expect, onTestFinished } from "vitest";
 import { tokenizerMetadata } from "../../web/lib/checkpoint/tokenizer.ts";
 import { tinyModel } from "./tiny-models.ts";
-import { blankModel, tokenizerFiles } from "./tokenizers.ts";
+import { blankModel, packagedTokenizer, tokenizerFiles } from "./tokenizers.ts";
 
 export const user = (content: string): Message => ({ role: "user", content });
 
@@ -32,4 +32,23 @@ export async function promptIds(
 
 export async function promptText(model: Model, ...args: Parameters<Model["createSession"]>): Promise<string> {
   return model.detokenize(await promptIds(model, ...args));
+}
+
+/** Qwen2.5's tokenizer and template. Every token is as likely as any other, so only a constraint can shape its text. */
+export function fileWithTools(): Blob {
+  return blankModel(tokenizerMetadata(tokenizerFiles(packagedTokenizer("qwen2_5"))));
+}
+
+/** The same model, which also notes the text of each prompt that it generates from. */
+export function watched(model: Model): { model: Model; prompts(): Promise<string[]> } {
+  const texts: Promise<string>[] = [];
+  const note = (...[prompt, options]: Parameters<Model["generate"]>): void => {
+    const { tools, toolChoice } = options ?? {};
+    texts.push(promptText(model, prompt, { tools, toolChoice }).catch(String));
+  };
+  const watcher: Model = Object.assign(Object.create(model), {
+    generate: (...args: Parameters<Model["generate"]>) => note(...args) ?? model.generate(...args),
+    stream: (...args: Parameters<Model["stream"]>) => note(...args) ?? model.stream(...args),
+  });
+  return { model: watcher, prompts: () => Promise.all(texts) };
 }

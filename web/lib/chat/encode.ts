@@ -82,10 +82,13 @@ const TRIAL: Chat = {
 /** Templates differ too much to be judged by their source, so this looks at what one writes. */
 function checkToolSupport(template: ChatTemplate, variables: Chat["variables"]): void {
   const text = renderText(template, { ...TRIAL, variables });
-  const problem = !text.includes("offered_tool")
-    ? "has no place for tools"
-    : !/<tool_call>\s*\{"name"/.test(text) && "writes tool calls in another form than <tool_call> JSON";
-  if (!problem) return;
-  const advice = "Use a model such as Granite 4.0, Qwen2.5 or Qwen3, or leave out tools.";
-  throw new NextwordError("unsupported", `This model's chat template ${problem}. ${advice}`);
+  const refuse = (problem: string): never => {
+    const advice = "Use a model such as Granite 4.0, Qwen2.5 or Qwen3, or leave out tools.";
+    throw new NextwordError("unsupported", `This model's ${problem}. ${advice}`);
+  };
+  if (!text.includes("offered_tool")) refuse("chat template has no place for tools");
+  if (!/<tool_call>\s*\{"name"/.test(text))
+    refuse("chat template writes tool calls in another form than <tool_call> JSON");
+  if (template.controlTokens.includes("<tool_call>"))
+    refuse("file makes <tool_call> a control token, which a constraint never allows");
 }

@@ -1,6 +1,6 @@
 import { invalid } from "../errors.ts";
 import type { WireChat, WirePrompt } from "../protocol.ts";
-import type { Abortable, Counting, Prompt, Result, Step, Templating } from "../types.ts";
+import type { Abortable, Constraint, Counting, Prompt, Result, Step, Templating } from "../types.ts";
 import { boolean, checkOptions, integer, isRecord, oneOf, record, type Schema } from "./checks.ts";
 import type { Connection } from "./connection.ts";
 import { DEFAULT_MAX_TOKENS } from "./defaults.ts";
@@ -46,7 +46,7 @@ export class Prompts {
     const checked = checkOptions(given, { ...schema, ...templating });
     const { templateVariables, continueFinalMessage, overflow, ...others } = checked;
     const { tools: _, toolChoice, parallelToolCalls, ...rest } = others;
-    const options = rest as Options & { maxTokens?: number; constraint?: unknown };
+    const options = rest as Options & { maxTokens?: number; constraint?: Constraint };
     this.#connection.throwIfClosed();
     if (!Array.isArray(prompt) || !isRecord(prompt[0])) {
       const misplaced = Object.keys(templating).find((name) => name in checked);

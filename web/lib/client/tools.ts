@@ -1,7 +1,9 @@
 /** Tool calls in the form that Qwen and Granite write: <tool_call>, a line of JSON, </tool_call>. */
+import type { Calls } from "../constraint/compile.ts";
 import { invalid } from "../errors.ts";
-import type { Result, Step, Templating, Tool, ToolCall } from "../types.ts";
+import type { Constraint, Result, Step, Templating, Tool, ToolCall } from "../types.ts";
 import { type Check, isRecord, listOf, rule, type Schema } from "./checks.ts";
+import { plainConstraint, plainSchema } from "./constraints.ts";
 import { promptData } from "./prompt-data.ts";
 
 const OPEN = "<tool_call>";
@@ -36,7 +38,11 @@ export function offeredTools({ tools = [], toolChoice = "auto" }: Templating): T
     throw invalid(`toolChoice is ${JSON.stringify(toolChoice)}, but tools has no such tool.`);
   if (toolChoice === "none") return [];
   return promptData(
-    tools.map(({ name, description, parameters }) => ({ name, description, parameters })),
+    tools.map(({ name, description, parameters }) => ({
+      name,
+      description,
+      parameters: plainSchema(parameters) as object,
+    })),
     "tools",
   );
 }
@@ -44,8 +50,8 @@ export function offeredTools({ tools = [], toolChoice = "auto" }: Templating): T
 export function callsConstraint(
   tools: readonly Tool[],
   { toolChoice = "auto", parallelToolCalls = true }: Templating,
-  otherwise: unknown,
-) {
+  given: Constraint | undefined,
+): { calls: Omit<Calls, "otherwise"> & { otherwise: object | undefined } } {
   const only = typeof toolChoice === "object" ? toolChoice.name : undefined;
   const bodies = tools
     .filter(({ name }) => name === (only ?? name))
@@ -54,6 +60,7 @@ export function callsConstraint(
       jsonSchema: { type: "object", ...parameters },
       after: "}\n",
     }));
+  const otherwise = given && plainConstraint(given);
   const required = toolChoice !== "auto";
   return {
     calls: { open: OPEN, close: CLOSE, required, many: parallelToolCalls && !only, bodies, otherwise },
