@@ -1,10 +1,15 @@
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
+const DIST = fileURLToPath(new URL("dist/", import.meta.url));
+
 export default defineConfig({
   // Tests of the public API run the built package, as Node itself loads it.
   resolve: {
-    alias: [{ find: /^nextword$/, replacement: fileURLToPath(new URL("dist/index.js", import.meta.url)) }],
+    alias: [
+      { find: /^nextword$/, replacement: `${DIST}index.js` },
+      { find: /^nextword\/([\w-]+)$/, replacement: `${DIST}$1.js` },
+    ],
   },
   test: {
     include: ["tests/**/*.test.ts"],

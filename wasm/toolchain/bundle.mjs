@@ -31,6 +31,8 @@ export async function bundle() {
   await rm(DIST, { recursive: true, force: true });
   await mkdir(DIST);
   await copyModules();
+  // Node must take the scripts for modules also where this folder is copied to.
+  await writeFile(join(DIST, "package.json"), `${JSON.stringify({ type: "module" })}\n`);
   await bundleScript("index", "web/lib/index.ts");
   // Users' bundlers copy the worker as a plain file, so it cannot import a sibling by name.
   await bundleScript("worker", "web/lib/worker/main.ts", { output: { codeSplitting: false } });
@@ -39,6 +41,8 @@ export async function bundle() {
   await bundleScript("converter", "web/lib/checkpoint/convert.ts");
   await bundleScript("elements", "web/elements/index.ts", SHARE_LIBRARY);
   await bundleScript("study", "web/study/index.ts", SHARE_LIBRARY);
+  await bundleScript("ai-sdk", "web/adapters/ai-sdk/index.ts", SHARE_LIBRARY);
+  await bundleScript("openai", "web/adapters/openai/index.ts", SHARE_LIBRARY);
   await bundleScript("cli", "web/cli/main.ts", {
     input: { platform: "node" },
     output: { codeSplitting: false },
@@ -46,7 +50,7 @@ export async function bundle() {
   await chmod(join(DIST, "cli.js"), 0o755);
   await bundleApp();
   if (quick) return;
-  await writeDeclarations(["lib/index.ts", "elements/index.ts", "study/index.ts"], join(DIST, "types"));
+  await writeDeclarations(join(DIST, "types"));
   await writeFile(join(DIST, "THIRD-PARTY-NOTICES.txt"), await thirdPartyNotices(bundledFiles));
 }
 

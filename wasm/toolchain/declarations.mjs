@@ -6,14 +6,16 @@ import { npmProgram, root, run } from "./system.mjs";
 const ALL_TYPES = join(root, "build/types");
 
 /**
- * Writes the declarations that the entries reach. Those of the internals stay out of the package.
- * @param {string[]} entries Paths within web/.
+ * Writes the declarations that the package's exports reach. Those of the internals stay out of the package.
  * @param {string} folder
  */
-export async function writeDeclarations(entries, folder) {
+export async function writeDeclarations(folder) {
   await rm(ALL_TYPES, { recursive: true, force: true });
   await run(npmProgram("tsc"), ["--project", "wasm/toolchain/tsconfig.types.json"]);
-  const reached = new Set(entries);
+  const entries = (await readFile(join(root, "package.json"), "utf8")).matchAll(
+    /dist\/types\/([^"]+)\.d\.ts/g,
+  );
+  const reached = new Set([...entries].map(([, path]) => `${path}.ts`));
   for (const source of reached) {
     const file = source.replace(/\.ts$/, ".d.ts");
     await cp(join(ALL_TYPES, "web", file), join(folder, file));

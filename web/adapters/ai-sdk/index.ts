@@ -1,0 +1,95 @@
+/** "nextword/ai-sdk": a language model for the AI SDK. */
+import type {
+  LanguageModelV3,
+  LanguageModelV3GenerateResult,
+  LanguageModelV3StreamPart,
+  LanguageModelV3ToolCall,
+} from "@ai-sdk/provider";
+import type { LoadOptions, Model, ModelSource } from "nextword";
+import { LazyModel } from "../lazy-model.ts";
+import { isCut, isLast, type LastPart, type Part, randomId, streamParts, toStream } from "../replies.ts";
+import { type Request, readCall } from "./request.ts";
+
+export interface NextwordLanguageModel extends LanguageModelV3 {
+  /** Frees a model that was loaded from a source. One that was passed in stays with its owner. */
+  dispose(): void;
+}
+
+/** A source is loaded by the first call. `providerOptions.nextword` takes any option of `generate`. */
+export function nextword(model: Model | ModelSource, options?: LoadOptions): NextwordLanguageModel {
+  const lazy = new LazyModel(model, options);
+  return {
+    specificationVersion: "v3",
+    provider: "nextword",
+    modelId: lazy.id,
+    // Otherwise the SDK would download a linked file, only for it to be refused.
+    supportedUrls: { "*/*": [/^/] },
+    dispose: () => lazy.dispose(),
+
+    async doGenerate(call) {
+      const model = await lazy.get(call.abortSignal);
+      const { prompt, options, warnings } = readCall(model, call);
+      const result = await model.generate(prompt, options);
+      const text = result.text ? [{ type: "text" as const, text: result.text }] : [];
+      return { content: [...text, ...callsOf(result)], ...outcomeOf(result), warnings };
+    },
+
+    async doStream(call) {
+      const model = await lazy.get(call.abortSignal);
+      return { stream: await toStream(events(model, readCall(model, call))) };
+    },
+  };
+}
+
+async function* events(
+  model: Model,
+  { prompt, options, warnings }: Request,
+): AsyncGenerator<LanguageModelV3StreamPart> {
+  const id = "text";
+  let started = false;
+  let hasText = false;
+  for await (const part of streamParts(model, prompt, options)) {
+    if (!started) yield { type: "stream-start", warnings };
+    started = true;
+    if (part.text) {
+      if (!hasText) yield { type: "text-start", id };
+      hasText = true;
+      yield { type: "text-delta", id, delta: part.text };
+    }
+    if (!isLast(part)) continue;
+    if (hasText) yield { type: "text-end", id };
+    for (const call of callsOf(part)) {
+      yield { type: "tool-input-start", id: call.toolCallId, toolName: call.toolName };
+      yield { type: "tool-input-delta", id: call.toolCallId, delta: call.input };
+      yield { type: "tool-input-end", id: call.toolCallId };
+      yield call;
+    }
+    yield { type: "finish", ...outcomeOf(part) };
+  }
+}
+
+function callsOf({ toolCalls = [] }: Part): LanguageModelV3ToolCall[] {
+  return toolCalls.map((call) => ({
+    type: "tool-call",
+    toolCallId: randomId("call_"),
+    toolName: call.name,
+    input: JSON.stringify(call.arguments),
+  }));
+}
+
+function outcomeOf(part: LastPart): Pick<LanguageModelV3GenerateResult, "finishReason" | "usage"> {
+  const { finishReason: raw, toolCalls } = part;
+  const { promptTokens, cachedTokens, newTokens } = part.usage;
+  return {
+    finishReason: { unified: isCut(part) ? "length" : toolCalls ? "tool-calls" : "stop", raw },
+    usage: {
+      inputTokens: {
+        total: promptTokens,
+        noCache: promptTokens - cachedTokens,
+        cacheRead: cachedTokens,
+        cacheWrite: undefined,
+      },
+      outputTokens: { total: newTokens, text: newTokens, reasoning: undefined },
+    },
+  };
+}

@@ -1,0 +1,61 @@
+/** What the adapters' replies have in common. */
+import type { Constraining, Generating, Model, Prompt, Result, Templating } from "nextword";
+
+export type Options = Generating & Templating & Constraining;
+
+/** Part of a reply, or all of it. The last part has the finish reason, the usage and the calls. */
+export type Part = Pick<Result, "text" | "steps"> &
+  Partial<Pick<Result, "finishReason" | "usage" | "toolCalls">>;
+
+export type LastPart = Part & Pick<Result, "finishReason" | "usage">;
+
+export function isLast(part: Part): part is LastPart {
+  return part.finishReason !== undefined;
+}
+
+/** Calls too can be cut short: the constraint closes them before the limit, with whatever they hold by then. */
+export function isCut({ finishReason }: Part): boolean {
+  return finishReason !== "eos" && finishReason !== "stop";
+}
+
+/** Users of these clients expect no limit unless they set one. Dropping turns needs one, to know how many. */
+export function withDefaultLimit({ info }: Model, options: Options): Options {
+  const limit = options.overflow === "drop-oldest" ? Math.ceil(info.contextLength / 4) : info.contextLength;
+  return { ...options, maxTokens: options.maxTokens ?? limit };
+}
+
+export async function* streamParts(model: Model, prompt: Prompt, options: Options): AsyncGenerator<Part> {
+  // With no token to make there is no step, and so nothing to carry the usage.
+  if (options.maxTokens === 0) return yield await model.generate(prompt, options);
+  for await (const step of model.stream(prompt, options)) {
+    const { delta: text, finishReason, usage, toolCalls } = step;
+    yield { text, steps: [step], finishReason, usage, toolCalls };
+  }
+}
+
+/**
+ * Waits for the first item, so that a request which cannot be served fails before its stream starts.
+ * The model then works only as fast as the stream is read, and stops when it is cancelled.
+ */
+export async function toStream<Item>(items: AsyncGenerator<Item>): Promise<ReadableStream<Item>> {
+  let first: IteratorResult<Item> | undefined = await items.next();
+  return new ReadableStream<Item>({
+    async pull(controller): Promise<void> {
+      const next = first ?? (await items.next());
+      first = undefined;
+      if (next.done) controller.close();
+      else controller.enqueue(next.value);
+    },
+    cancel: async () => void (await items.return(undefined)),
+  });
+}
+
+export function randomId(prefix: string): string {
+  const bytes = crypto.getRandomValues(new Uint8Array(12));
+  return prefix + Array.from(bytes, (byte) => (byte % 36).toString(36)).join("");
+}
+
+/** Both clients allow any integer. */
+export function seedOf(seed: number): number {
+  return Number.isInteger(seed) ? seed >>> 0 : seed;
+}
