@@ -2,7 +2,7 @@ import { rm } from "node:fs/promises";
 import { pathToFileURL } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
 import { ROOT } from "../support/paths.ts";
-import { EXPECTED_IDS, emptyProject, install, runInNode } from "./project.ts";
+import { emptyProject, expected, install, runInNode } from "./project.ts";
 
 // This builds the last commit from nothing, which is too slow for every `npm test`.
 test.runIf(process.env.CI)(
@@ -12,6 +12,6 @@ test.runIf(process.env.CI)(
     const project = await emptyProject();
     onTestFinished(() => rm(project, { recursive: true }));
     await install(project, `git+${pathToFileURL(ROOT)}`);
-    expect(await runInNode(project)).toEqual({ ids: EXPECTED_IDS, threads: 2 });
+    expect(await runInNode(project)).toEqual(expected(2));
   },
 );

@@ -1,7 +1,8 @@
 // The packed package works in each kind of project, with no configuration.
-import { cp, mkdir, rm, writeFile } from "node:fs/promises";
+import { cp, mkdir, rm, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import { type BuildOptions, build as esbuild } from "esbuild";
 import type { Browser } from "playwright-core";
 import { createServer, build as viteBuild } from "vite";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
@@ -10,18 +11,37 @@ import { quick } from "../../wasm/toolchain/cmake.mjs";
 import { serve } from "../../wasm/toolchain/server.mjs";
 import { npmProgram, outputOf, runQuietly } from "../../wasm/toolchain/system.mjs";
 import { launchChromium } from "../support/browser.ts";
-import { EXPECTED_IDS, emptyProject, install, MODEL, pack, program, runInNode } from "./project.ts";
+import { failure } from "../support/chat-models.ts";
+import { examples } from "../support/docs.ts";
+import { temporaryFolder } from "../support/model-host.ts";
+import { ROOT } from "../support/paths.ts";
+import {
+  emptyProject,
+  expected,
+  install,
+  pack,
+  program,
+  reportOf,
+  resultAt,
+  runInNode,
+  writeModel,
+} from "./project.ts";
+
+const SHOW = "document.body.appendChild(document.createElement('pre')).textContent = ";
 
 let project: string;
+let model: string;
 let browser: Browser;
 
 beforeAll(async () => {
   project = await emptyProject();
   await install(project, await pack(join(project, "packed")));
+  for (const name of ["@ai-sdk", "vue", "esbuild", ".bin/esbuild"])
+    await symlink(join(ROOT, "node_modules", name), join(project, "node_modules", name));
   await mkdir(join(project, "src"));
-  await writeFile(join(project, "src/index.js"), program("./model.gguf", "document.body.textContent = "));
+  await writeFile(join(project, "src/index.js"), program("./model/", SHOW));
   await writeFile(join(project, "index.html"), page(`<script type="module" src="./src/index.js"></script>`));
-  await cp(MODEL, join(project, "public/model.gguf"));
+  model = await writeModel(join(project, "public/model"));
   browser = await launchChromium();
 });
 
@@ -34,29 +54,19 @@ function page(head: string): string {
   return `<!doctype html><html><head><title>App</title>${head}</head><body></body></html>`;
 }
 
-async function resultAt(url: string): Promise<unknown> {
-  const tab = await browser.newPage();
-  onTestFinished(() => tab.close());
-  await tab.goto(url);
-  return JSON.parse(await tab.locator("body", { hasText: "{" }).innerText());
-}
-
 /** Serves a folder under a sub-path, first as most hosts do and then with the headers that allow threads. */
 async function expectSiteToWork(folder: string, html?: string): Promise<void> {
   for (const isolated of [false, true]) {
-    const mounts = { "/some/path/model.gguf": MODEL, "/some/path/": join(project, folder) };
+    const mounts = { "/some/path/model/": model, "/some/path/": join(project, folder) };
     const server = await serve({ isolated, mounts, pages: html ? { "/some/path/": html } : {} });
     onTestFinished(server.close);
-    expect(await resultAt(`${server.url}/some/path/`)).toEqual({
-      ids: EXPECTED_IDS,
-      threads: isolated ? 2 : 1,
-    });
+    expect(await resultAt(browser, `${server.url}/some/path/`)).toEqual(expected(isolated ? 2 : 1));
   }
 }
 
 describe("in Node", () => {
   test("the library generates, and lets the process exit", async () => {
-    expect(await runInNode(project)).toEqual({ ids: EXPECTED_IDS, threads: 2 });
+    expect(await runInNode(project)).toEqual(expected(2));
   });
 
   test("the command is installed", () => {
@@ -69,7 +79,10 @@ describe("in Node", () => {
   test.skipIf(quick)("the types stand alone, and catch a wrong option", async () => {
     const source = `import { load } from "nextword";
       import "nextword/elements";
+      import { nextword } from "nextword/ai-sdk";
+      import { createFetch } from "nextword/openai";
       const model = await load("model.gguf");
+      export const adapters: [{ specificationVersion: "v3" }, typeof fetch] = [nextword(model), createFetch(model)];
       export const text: string = (await model.generate("Hello", { topP: 0.9 })).text;
       // @ts-expect-error
       await model.generate("Hello", { top_p: 0.9 });`;
@@ -94,12 +107,27 @@ describe("in Chromium", () => {
     const server = await createServer({ root: project, logLevel: "error", server: { port: 0 } });
     onTestFinished(() => server.close());
     await server.listen();
-    expect(await resultAt(server.resolvedUrls?.local[0] ?? "")).toEqual({ ids: EXPECTED_IDS, threads: 1 });
+    expect(await resultAt(browser, server.resolvedUrls?.local[0] ?? "")).toEqual(expected(1));
   });
 
   test("a Vite build", async () => {
     await viteBuild({ root: project, base: "./", logLevel: "error", build: { outDir: "vite" } });
     await expectSiteToWork("vite");
+  });
+
+  test("a Vue app that keeps its model, session and chat in refs", async () => {
+    const app = `import { createApp, h, ref } from "vue";
+      const report = ref("");
+      createApp({ render: () => h("pre", report.value) }).mount("body");
+      ${program("./model/", "report.value = ", "(value) => ref(value).value")}`;
+    await mkdir(join(project, "vue-app"));
+    await writeFile(join(project, "vue-app/app.js"), app);
+    await writeFile(
+      join(project, "vue-app/index.html"),
+      page(`<script type="module" src="./app.js"></script>`),
+    );
+    await viteBuild({ root: join(project, "vue-app"), base: "./", logLevel: "error" });
+    await expectSiteToWork("vue-app/dist");
   });
 
   // webpack 5.114's minifier reorders two calls in Embind's code, unless that is minified already.
@@ -112,5 +140,61 @@ describe("in Chromium", () => {
     const stats = await promisify(compiler.run.bind(compiler))();
     expect(stats?.toJson().errors).toEqual([]);
     await expectSiteToWork("webpack", page(`<script defer src="main.js"></script>`));
+  });
+});
+
+describe("an esbuild bundle", () => {
+  const withAssetsAt = (url: string): string =>
+    `import { setAssetsUrl } from "nextword"; setAssetsUrl(${JSON.stringify(url)});`;
+
+  async function bundle(contents: string, outfile: string, options: BuildOptions): Promise<string> {
+    await esbuild({
+      stdin: { contents, resolveDir: project },
+      bundle: true,
+      outfile,
+      logLevel: "error",
+      ...options,
+    });
+    return outfile;
+  }
+
+  test.for(["esm", "cjs"] as const)(
+    "for Node as %s finds the installed package, or else says what to do",
+    async (format) => {
+      const name = format === "esm" ? "main.mjs" : "main.cjs";
+      const run = async (start: string, folder: string): Promise<unknown> =>
+        reportOf(
+          await bundle(start + program(model, "console.log"), join(folder, name), {
+            platform: "node",
+            format,
+          }),
+        );
+      expect(await run("", join(project, "out"))).toEqual(expected(2));
+
+      const elsewhere = temporaryFolder();
+      const assets = join(elsewhere, "assets");
+      await writeFile(join(elsewhere, "package.json"), JSON.stringify({ type: "commonjs" }));
+      expect(await run("", elsewhere)).toEqual(failure("environment", "--external:nextword"));
+      expect(await run(withAssetsAt(assets), elsewhere)).toEqual(failure("environment", "must be a copy of"));
+      await cp(join(project, "node_modules/nextword/dist"), assets, { recursive: true });
+      expect(await run(withAssetsAt(assets), elsewhere)).toEqual(expected(2));
+    },
+  );
+
+  test.for(["esm", "iife"] as const)(
+    "for a browser as %s says that it lacks the package's files",
+    async (format) => {
+      await bundle(program("./model/", SHOW), join(project, "bare/app.js"), { format });
+      const pages = { "/": page(`<script type="module" src="app.js"></script>`) };
+      const server = await serve({ mounts: { "/": join(project, "bare") }, pages });
+      onTestFinished(server.close);
+      expect(await resultAt(browser, server.url)).toEqual(failure("environment", "setAssetsUrl()"));
+    },
+  );
+
+  test("for a browser works when it is built as the manual says", async () => {
+    await writeFile(join(project, "app.js"), withAssetsAt("nextword/") + program("./model/", SHOW));
+    await runQuietly("sh", ["-ec", examples("docs/integrations.md", "sh").join("\n")], { cwd: project });
+    await expectSiteToWork("public", page(`<script defer src="app.js"></script>`));
   });
 });
