@@ -1,4 +1,5 @@
 import type { Draft, DraftFile } from "../cache/draft.ts";
+import type { Conversion } from "../checkpoint/convert.ts";
 import { DEFAULT_QUANTIZATION, type Quantize } from "../checkpoint/weight-types.ts";
 import { NextwordError } from "../errors.ts";
 import type { Progress } from "../types.ts";
@@ -174,18 +175,21 @@ async function streamCheckpoint(
   const onProgress = (loaded: number, total: number): void =>
     fetching.report(phaseOf(fetching), loaded, total);
   const type = fetching.options.quantize ?? DEFAULT_QUANTIZATION;
-  const { convertCheckpoint } = await fetching.converter();
-  const { size, downloadBytes, chunks } = await convertCheckpoint(
-    { name: folder.name, open },
-    { type, quantize, onProgress },
-  );
-
+  const { convertCheckpoint, StaleTieError } = await fetching.converter();
+  const conversion = await convertCheckpoint({ name: folder.name, open }, { type, quantize, onProgress });
   if (await copyTwin(fetching, sink, draft)) return;
-  sink.begin(size);
-  onProgress(0, downloadBytes);
-  await fetching.pump(draft?.saveConverted(chunks) ?? chunks, (chunk) => void sink.write(chunk));
+
+  const send = ({ size, downloadBytes, chunks }: Conversion): Promise<void> => {
+    sink.begin(size);
+    onProgress(0, downloadBytes);
+    return fetching.pump(draft?.saveConverted(chunks) ?? chunks, (chunk) => void sink.write(chunk));
+  };
+  // Only the weights show that a config is wrong to tie the head to the embedding.
+  await send(conversion).catch((error: unknown) =>
+    error instanceof StaleTieError ? send(error.corrected) : Promise.reject(error),
+  );
   await verify(weights);
-  onProgress(downloadBytes, downloadBytes);
+  onProgress(conversion.downloadBytes, conversion.downloadBytes);
   sink.finish();
 }
 
