@@ -10,6 +10,7 @@
 #include "decoding/beam_run.h"
 #include "decoding/choosing.h"
 #include "decoding/generation.h"
+#include "decoding/internals.h"
 #include "decoding/prompt.h"
 #include "kernels/quantize.h"
 #include "model.h"
@@ -59,6 +60,7 @@ EMSCRIPTEN_BINDINGS(types) {
   register_type<Made<Model>>("Error | Model");
   register_type<Choosing::Choices>("readonly ArrayLike<number>[]");
   register_type<StatusOr<std::vector<ChoiceChance>>>("Error | " WIRE("WireChance[]"));
+  register_type<StatusOr<std::vector<LayerInternals>>>("Error | " WIRE("WireLayer[]"));
   register_type<Made<Choosing>>("Error | Choosing");
   register_type<Made<TokenConstraint>>("Error | TokenConstraint");
   register_type<Made<Session>>("Error | Session");
@@ -144,6 +146,11 @@ StatusOr<Trace> InspectSession(Model& model, const Session& session, const Sampl
   return InspectNext(model.decoder(), session, sampling, inspect);
 }
 
+StatusOr<std::vector<LayerInternals>> SessionInternals(Model& model, Session& session, int position,
+                                                       int top_count) {
+  return InternalsAt(model.decoder(), session, position, top_count);
+}
+
 Made<Session> CreateSession(Model& model, const Tokens& prompt) {
   return Session::Create(model.engine(), prompt);
 }
@@ -174,6 +181,7 @@ EMSCRIPTEN_BINDINGS(decoding) {
       .function("choose", &StartChoosing)
       .function("createSession", &CreateSession)
       .function("inspect", &InspectSession)
+      .function("internals", &SessionInternals)
       .function("generate", &StartGeneration)
       .function("beamSearch", &StartBeamSearch);
 

@@ -1,6 +1,7 @@
 #include "to_js.h"
 
 #include <array>
+#include <cmath>
 #include <string>
 
 #include "js_values.h"
@@ -154,6 +155,17 @@ val ToJs(std::span<const Hypothesis> hypotheses) {
 val ToJs(std::span<const ChoiceChance> chances) {
   return Array(chances, [](const ChoiceChance& chance) {
     return Object({{"probability", chance.probability}, {"logprob", chance.logprob}});
+  });
+}
+
+val ToJs(std::span<const LayerInternals> layers) {
+  const auto likely = [](const TokenLogprob& token) {
+    return Object({{"id", val(token.id)}, {"probability", std::exp(token.logprob)}});
+  };
+  return Array(layers, [&](const LayerInternals& layer) {
+    return Object({{"attention", Array(layer.attention, TypedArray<float>)},
+                   {"top", Array(layer.top, likely)},
+                   {"entropy", layer.entropy}});
   });
 }
 

@@ -13,6 +13,7 @@
 #include "base/status.h"
 #include "decoding/beam_search.h"
 #include "decoding/choosing.h"
+#include "decoding/internals.h"
 #include "decoding/step.h"
 #include "from_js.h"
 #include "model.h"
@@ -41,6 +42,7 @@ emscripten::val ToJs(const Trace& trace);
 emscripten::val ToJs(std::span<const BeamNode> nodes);
 emscripten::val ToJs(std::span<const Hypothesis> hypotheses);
 emscripten::val ToJs(std::span<const ChoiceChance> chances);
+emscripten::val ToJs(std::span<const LayerInternals> layers);
 
 // JavaScript owns the object from here on.
 template <typename T>

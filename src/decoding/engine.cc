@@ -135,6 +135,16 @@ bool Engine::ReadAhead(Seat& seat, int budget) {
   return true;
 }
 
+absl::Status Engine::Observe(Seat& seat, int position, LayerObserver& observer) {
+  Reading& text = seat.text;
+  if (position >= text.read().size()) {
+    if (text.ready()) text.Truncate(text.size());  // logits outlive pages, and would keep it out of the queue
+    return Request(seat).status();
+  }
+  if (model_.Observe(text.read(), position, observer)) return absl::OkStatus();
+  return Unsupported("A table or a recording has no layers to look into. Load a real model.");
+}
+
 std::vector<Engine::Seat*> Engine::Admit(int budget) {
   std::vector<Seat*> admitted;
   for (Seat* seat : queue_) {

@@ -53,6 +53,10 @@ class Engine {
   // yields to all other work, and takes no other text's pages. False if it read nothing.
   bool ReadAhead(Seat& seat, int budget);
 
+  // Shows the observer what the layers do at a position of the text. If the model has yet to read that far,
+  // or has lost the pages, it shows nothing, and the text waits for RunPass.
+  absl::Status Observe(Seat& seat, int position, LayerObserver& observer);
+
  private:
   struct Rider {
     Seat* seat;

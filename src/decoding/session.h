@@ -63,6 +63,11 @@ class Session {
   bool ready() const { return text_.ready(); }
   std::span<const float> logits() const { return text_.logits(); }
 
+  // Shows the observer a position: see Engine::Observe.
+  absl::Status Observe(int position, LayerObserver& observer) {
+    return engine_.Observe(seat_, position, observer);
+  }
+
   // Uses an idle moment: see Engine::ReadAhead.
   bool ReadAhead(int budget) { return engine_.ReadAhead(seat_, budget); }
 

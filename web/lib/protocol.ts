@@ -7,6 +7,7 @@ import type {
   FinishReason,
   Generating,
   Inspecting,
+  Layer,
   LoadOptions,
   ModelInfo,
   Sampling,
@@ -60,6 +61,8 @@ export interface WireStart {
   prompt: WirePrompt;
   constraint?: object | undefined;
 }
+
+export type WireLayer = Layer<{ id: number }>;
 
 export type WireChance = Omit<Choice, "text">;
 

@@ -3,12 +3,14 @@
 import type { Calling, Counting, Prompt, Templating } from "./types/chat.ts";
 import type { Completing } from "./types/completion.ts";
 import type { Choice, Constraining, Constraint, ValueOf } from "./types/constraints.ts";
+import type { Layer, Probing } from "./types/internals.ts";
 import type { RecordingInfo } from "./types/recording.ts";
 import type { Inspecting, Penalties, Sampling, Trace } from "./types/sampling.ts";
 
 export type * from "./types/chat.ts";
 export type * from "./types/completion.ts";
 export type * from "./types/constraints.ts";
+export type * from "./types/internals.ts";
 export type * from "./types/loading.ts";
 export type * from "./types/recording.ts";
 export type * from "./types/sampling.ts";
@@ -66,7 +68,7 @@ export interface Model extends Tokenizer, Counting {
   score(
     prompt: Prompt,
     continuation: string | readonly number[],
-    options?: Abortable & Templating,
+    options?: Scoring & Templating,
   ): Promise<Scored>;
   /** Likeliest first, with chances that sum to 1. A text that goes on to a longer choice counts for that one alone. */
   choose(prompt: Prompt, choices: readonly string[], options?: Abortable & Templating): Promise<Choice[]>;
@@ -93,6 +95,8 @@ export interface Session extends Resource {
   logits(): Promise<Float32Array>;
   /** What step() would do. It changes nothing and does not run the model again. */
   inspect(options?: Sampling & Inspecting): Promise<Trace>;
+  /** What each layer did at one position. It changes nothing, and no later bit. */
+  internals(options?: Probing): Promise<{ layers: Layer[] }>;
   /** Samples one token. `draw` replaces the random number, and `token` forces the choice. */
   step(options?: Stepping): Promise<Step>;
   /** The session holds exactly the tokens yielded so far, also after a break or an abort. */
@@ -122,6 +126,8 @@ export interface Generating extends Sampling, Limits {
   /** Keep going past the end-of-text token. */
   ignoreEos?: boolean;
 }
+
+export interface Scoring extends Abortable, Pick<Sampling, "topLogprobs"> {}
 
 export interface BeamOptions extends Penalties, Limits {
   /** 4 by default. */

@@ -13,6 +13,7 @@ import type {
   Prompt,
   Result,
   Scored,
+  Scoring,
   Session,
   Step,
   Templating,
@@ -120,12 +121,13 @@ export class RemoteModel extends RemoteTokenizer implements Model {
   async score(
     start: Prompt,
     continuation: string | readonly number[],
-    given?: Abortable & Templating,
+    given?: Scoring & Templating,
   ): Promise<Scored> {
     const { connection, vocabulary } = this.#backend;
     const text = schemas.checkedText(continuation, "continuation");
-    const { prompt, options } = await this.#prompts.prepare<Abortable>(start, given, schemas.abortable);
-    return vocabulary.scored(await connection.call("score", { prompt, text }, [options.signal]));
+    const { prompt, options } = await this.#prompts.prepare<Scoring>(start, given, schemas.scoring);
+    const { signal, topLogprobs } = options;
+    return vocabulary.scored(await connection.call("score", { prompt, text, topLogprobs }, [signal]));
   }
 
   complete(text: string, options?: Completing): Promise<Scored[]> {

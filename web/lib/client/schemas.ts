@@ -9,7 +9,9 @@ import type {
   Inspecting,
   Limits,
   Penalties,
+  Probing,
   Sampling,
+  Scoring,
   StageName,
   Stepping,
 } from "../types.ts";
@@ -120,6 +122,10 @@ export const inspecting: Schema<Sampling & Inspecting> = {
   draw: number,
   draws: integer(0),
 };
+
+export const probing: Schema<Probing> = { ...abortable, position: integer(0), top: integer(0, 1000) };
+
+export const scoring: Schema<Scoring> = { ...abortable, topLogprobs: sampling.topLogprobs };
 
 export const stepping: Schema<Stepping> = { ...sampling, draw: number, token: integer(0) };
 

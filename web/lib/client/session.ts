@@ -4,6 +4,8 @@ import type {
   Abortable,
   Generating,
   Inspecting,
+  Layer,
+  Probing,
   Sampling,
   Session,
   Step,
@@ -89,6 +91,21 @@ export class RemoteSession implements Session {
       connection.call("inspect", { session, options }, signals),
     );
     return vocabulary.trace(trace, options.seed);
+  }
+
+  async internals(given?: Probing): Promise<{ layers: Layer[] }> {
+    const { connection, vocabulary } = this.#backend;
+    const { signal, position, top = 10 } = checkOptions(given, schemas.probing);
+    const layers = await this.#inTurn(
+      (session, signals) =>
+        connection.call(
+          "internals",
+          { session, position: position ?? this.#tokens.length - 1, top },
+          signals,
+        ),
+      signal,
+    );
+    return { layers: layers.map((layer) => vocabulary.layer(layer)) };
   }
 
   async step(given?: Stepping): Promise<Step> {

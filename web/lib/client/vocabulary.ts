@@ -1,5 +1,5 @@
-import type { WireStep, WireTrace, WireVocabulary } from "../protocol.ts";
-import type { Scored, Step, Token, Trace } from "../types.ts";
+import type { WireLayer, WireStep, WireTrace, WireVocabulary } from "../protocol.ts";
+import type { Layer, Scored, Step, Token, Trace } from "../types.ts";
 
 /** Gives the worker's token ids their text and bytes. */
 export class Vocabulary {
@@ -43,6 +43,10 @@ export class Vocabulary {
       chosen: this.token(chosen.id),
       ...(counts && { counts: counts.map((count) => this.#spell(count)) }),
     };
+  }
+
+  layer(layer: WireLayer): Layer {
+    return { ...layer, top: layer.top.map((likely) => this.#spell(likely)) };
   }
 
   #spell<T extends { id: number }>(item: T): Token & T {

@@ -7,6 +7,7 @@ import type {
   WireChance,
   WireGenerating,
   WireInspecting,
+  WireLayer,
   WirePrompt,
   WireResult,
   WireStart,
@@ -46,8 +47,11 @@ export class ModelService {
     );
   }
 
-  async score({ prompt, text }: { prompt: WirePrompt; text: WireText }, call: Call): Promise<WireStep[]> {
-    const options = { forced: encodeContinuation(this.#tokenizer, text), ignoreEos: true };
+  async score(
+    { prompt, text, topLogprobs }: { prompt: WirePrompt; text: WireText; topLogprobs?: number },
+    call: Call,
+  ): Promise<WireStep[]> {
+    const options = { forced: encodeContinuation(this.#tokenizer, text), ignoreEos: true, topLogprobs };
     return (await this.generate({ prompt, options }, call)).steps;
   }
 
@@ -106,6 +110,15 @@ export class ModelService {
 
   async inspect({ session, options }: On<{ options: WireInspecting }>, call: Call): Promise<WireTrace> {
     return unwrap(this.#model.inspect(await this.#ready(session, call), options, options));
+  }
+
+  async internals(args: On<{ position: number; top: number }>, { signal }: Call): Promise<WireLayer[]> {
+    let layers: WireLayer[] = [];
+    await this.#scheduler.until(() => {
+      layers = unwrap(this.#model.internals(this.#sessions.get(args.session), args.position, args.top));
+      return layers.length > 0;
+    }, signal);
+    return layers;
   }
 
   async append({ session, text }: On<{ text: WireText }>, call: Call): Promise<ArrayLike<number>> {

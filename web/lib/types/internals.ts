@@ -1,0 +1,17 @@
+import type { Abortable, Token } from "../types.ts";
+
+export interface Probing extends Abortable {
+  /** An index into the session's tokens; the last by default. */
+  position?: number;
+  /** How many tokens each layer's lens lists; 10 by default, and at most 1,000. */
+  top?: number;
+}
+
+export interface Layer<T = Token> {
+  /** For each query head, its weights on positions 0 to `position`. They sum to 1. */
+  attention: Float32Array[];
+  /** The logit lens: this layer's output through the final norm and the head. Likeliest first. */
+  top: (T & { probability: number })[];
+  /** Of the lens, in bits. */
+  entropy: number;
+}
