@@ -37,10 +37,10 @@ export async function modelFile(name: string | undefined, type: string): Promise
   return file;
 }
 
-/** The body of a novel in the public domain: G. K. Chesterton's "The Ball and the Cross". */
-export async function humanProse(): Promise<string> {
+/** The body of a novel in the public domain: by default, G. K. Chesterton's "The Ball and the Cross". */
+export async function humanProse(name = "chesterton-ball"): Promise<string> {
   const data = await condaEnvironment("nltk-data", ["nltk_data"]);
-  const book = readFileSync(join(data, "lib/nltk_data/corpora/gutenberg/chesterton-ball.txt"), "latin1");
+  const book = readFileSync(join(data, `lib/nltk_data/corpora/gutenberg/${name}.txt`), "latin1");
   const paragraphs = book.split(/(?:\r?\n){2,}/).map((paragraph) => paragraph.replace(/\s+/g, " ").trim());
   return paragraphs.slice(50, 400).join("\n\n");
 }

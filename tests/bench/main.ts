@@ -26,7 +26,9 @@ const OPTIONS = {
   rounds: { type: "string", default: "5", help: "runs of each measurement" },
   prefill: { type: "string", default: "256", help: "tokens in a long prompt" },
   decode: { type: "string", default: "128", help: "tokens generated at a time" },
-  keystrokes: { type: "string", default: "100", help: "characters typed into each document" },
+  keystrokes: { type: "string", default: "400", help: "characters typed into each document" },
+  texts: { type: "string", default: "held-out", help: "what the savings suite types: held-out or tuning" },
+  build: { type: "string", default: "", help: "another build's dist/, for the savings suite to run" },
 } as const;
 
 function printHelp(): void {
@@ -70,6 +72,7 @@ async function main(): Promise<void> {
     prefill: count(values.prefill),
     decode: count(values.decode),
     keystrokes: count(values.keystrokes),
+    typing: { tuning: choices(values.texts, /^(held-out|tuning)$/)[0] === "tuning", build: values.build },
     files: await modelFiles(values.model, values.types.split(",")),
   };
 

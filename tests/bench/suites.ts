@@ -13,6 +13,7 @@ import { interleave, milliseconds, printTable, quantile, type Row, type Trials }
 import type { Job } from "./page/features.ts";
 import { freshText } from "./prose.ts";
 import type { Runtime } from "./runtime.ts";
+import { keystrokesSaved, type Typing } from "./typing.ts";
 
 export interface Settings {
   /** GGUF files by their labels. Suites that need only one take the first. */
@@ -23,6 +24,7 @@ export interface Settings {
   prefill: number;
   decode: number;
   keystrokes: number;
+  typing: Typing;
 }
 
 export const FASTEST_PEER = "wllama-2.3.1";
@@ -189,11 +191,6 @@ const completion: Suite = async (lab, settings) => {
     `From keystroke to suggestion, ${title}`,
     await lab.inTab((tab) => tab.call("latency", job, text, settings.keystrokes)),
   );
-  const typed = text.slice(0, 10 * settings.keystrokes);
-  printTable(
-    `Keystrokes saved in ${typed.length} characters, ${title}`,
-    await lab.inTab((tab) => tab.call("keystrokesSaved", job, typed)),
-  );
 };
 
 const accuracy: Suite = async (_, settings) => {
@@ -267,4 +264,6 @@ export const SUITES: Record<string, Suite> = {
   accuracy,
   abort: inPage("From an abort to the next answer", "aborting"),
   completion,
+  savings: (_, settings) =>
+    keystrokesSaved(firstFile(settings), Math.max(...settings.threads), settings.typing),
 };
