@@ -17,7 +17,8 @@ function explain({ models, site, canReplay }: Page, { model: { name, source } }:
 /** Says why a link has not replayed. */
 export function linkNotice(page: Page): View {
   const { pending, linkError, models } = page;
-  const message = linkError?.message ?? (pending && models.model && explain(page, pending));
+  const onItsWay = models.starter?.loading && models.starter.source === pending?.model.source;
+  const message = linkError?.message ?? (pending && models.model && !onItsWay && explain(page, pending));
   if (!message) return nothing;
   return html`<div class="notice" role="status">
     <p>${message}</p>

@@ -109,7 +109,7 @@ export class ModelPicker extends PageElement {
       ${this.#lookUpForm()}
       ${errorNote(this.#picker.error)}
       <label class="drop">
-        Drop a GGUF file or a checkpoint’s files here, or <u>browse</u>.
+        Drop a GGUF file, a recording or a checkpoint’s files here, or <u>browse</u>.
         <input class="unseen" type="file" multiple @change=${this.#browse} />
       </label>
       ${this.#savedList()}

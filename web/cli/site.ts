@@ -11,6 +11,8 @@ import {
 } from "node:fs";
 import { basename, dirname, join, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
+import catalog from "../../models/catalog.json" with { type: "json" };
+import type { ConversionType } from "../lib/checkpoint/convert.ts";
 import { DEFAULT_QUANTIZATION } from "../lib/checkpoint/weight-types.ts";
 import { load } from "../lib/index.ts";
 import { resolveSource } from "../lib/sources/resolve.ts";
@@ -24,6 +26,20 @@ const PACKAGE = dirname(fileURLToPath(import.meta.url));
 const RECORD = ".nextword-site.json";
 const DEFAULT_MAX_MEGABYTES = 100;
 const MAX_PIECES = 9999;
+const MAX_STARTER_BYTES = 100e6;
+
+interface Wanted {
+  /** Its place in site.json. */
+  key: "model" | "starter";
+  given: string;
+  type: ConversionType | undefined;
+}
+
+interface SiteModel {
+  name: string;
+  url: string | undefined;
+  bytes: number;
+}
 
 export const site: Command = {
   usage: "DIR [options]",
@@ -34,6 +50,7 @@ ${SOURCE_HELP}`,
   maxPositionals: 1,
   flags: {
     model: MODEL_FLAG,
+    starter: { value: "SOURCE", help: "A tiny model that loads unasked, such as pythia-14m" },
     type: {
       value: "TYPE",
       short: "t",
@@ -54,37 +71,67 @@ ${SOURCE_HELP}`,
     const maxBytes = Math.floor(1e6 * (args.number("max-file-size") ?? DEFAULT_MAX_MEGABYTES));
     if (maxBytes < 10_000) throw usageError("--max-file-size must be at least 0.01.");
     const given = sourceOf(args.text("model"));
-    const source = resolveSource(given, hubOptions(args));
+    const wanted: Wanted[] = [{ key: "model", given, type }];
+    if (args.has("starter")) wanted.unshift(starterOf(sourceOf(args.text("starter")), given));
+    const sources = wanted.map((each) => ({ ...each, source: resolveSource(each.given, hubOptions(args)) }));
     const copies = packageFiles();
     const ownFiles = [...copies.keys(), "site.json"];
     const earlier = earlierFiles(folder, ownFiles);
 
     mkdirSync(join(folder, "models"), { recursive: true });
-    const staged = new StagedGguf(join(folder, "models"), maxBytes);
-    try {
-      await staged.fill(source, type, args, signal);
-      const files = modelFileNames(staged, given);
-      const name = await placeModel(staged, files, folder, earlier, signal);
-      const model = { name, url: files[0], bytes: staged.bytes };
-      // The record comes first, so that a run that is cut short can be repeated.
-      writeJson(join(folder, RECORD), {
-        version: 1,
-        files: [...new Set([...earlier, ...ownFiles, ...files])],
-      });
-      for (const [file, from] of copies) {
-        mkdirSync(dirname(join(folder, file)), { recursive: true });
-        copyFileSync(from, join(folder, file));
+    const models: Partial<Record<Wanted["key"], SiteModel>> = {};
+    const files: string[] = [];
+    for (const { key, given, type, source } of sources) {
+      const staged = new StagedGguf(join(folder, "models"), maxBytes);
+      try {
+        await staged.fill(source, type, args, signal);
+        if (key === "starter") checkStarterSize(staged.bytes);
+        const names = modelFileNames(staged, given);
+        files.push(...names);
+        models[key] = {
+          name: await placeModel(staged, names, folder, signal),
+          url: names[0],
+          bytes: staged.bytes,
+        };
+      } catch (error) {
+        for (const file of files) if (!earlier.includes(file)) rmSync(join(folder, file), { force: true });
+        throw error;
+      } finally {
+        staged.discard();
       }
-      writeJson(join(folder, "site.json"), { version: 1, model, autoload: args.has("autoload") });
-      writeFileSync(join(folder, ".nojekyll"), "");
-      removeStale(folder, earlier, [...ownFiles, ...files]);
-      if (!args.has("quiet"))
-        console.error(`Wrote ${folder}, with ${name} (${megabytes(staged.bytes)}) at ${model.url}`);
-    } finally {
-      staged.discard();
     }
+
+    // The record comes first, so that a run that is cut short can be repeated.
+    writeJson(join(folder, RECORD), { version: 1, files: [...new Set([...earlier, ...ownFiles, ...files])] });
+    for (const [file, from] of copies) {
+      mkdirSync(dirname(join(folder, file)), { recursive: true });
+      copyFileSync(from, join(folder, file));
+    }
+    const { model, starter } = models;
+    writeJson(join(folder, "site.json"), { version: 1, model, starter, autoload: args.has("autoload") });
+    writeFileSync(join(folder, ".nojekyll"), "");
+    removeStale(folder, earlier, [...ownFiles, ...files]);
+    const described = [model, starter].flatMap((each) =>
+      each ? `${each.name} (${megabytes(each.bytes)}) at ${each.url}` : [],
+    );
+    if (!args.has("quiet")) console.error(`Wrote ${folder}, with ${described.join(", and the starter ")}`);
   },
 };
+
+/** The starter's mix of types suits only the models that the catalog marks for it. */
+function starterOf(given: string, main: string): Wanted {
+  if (given === main)
+    throw usageError("--starter is the same as --model. Use --autoload to load that unasked.");
+  const suited = catalog.models.some((model) => model.source === given && "starter" in model);
+  return { key: "starter", given, type: suited ? "starter" : undefined };
+}
+
+function checkStarterSize(bytes: number): void {
+  if (bytes <= MAX_STARTER_BYTES) return;
+  throw usageError(
+    `Every visitor downloads the starter, so it may have ${megabytes(MAX_STARTER_BYTES)}, and this one has ${megabytes(bytes)}. Try pythia-14m.`,
+  );
+}
 
 /** Maps paths in the site to the package's files. */
 function packageFiles(): Map<string, string> {
@@ -113,24 +160,19 @@ function earlierFiles(folder: string, planned: readonly string[]): string[] {
   return record.files;
 }
 
-/** Moves the model into place, and keeps it only if it loads. Resolves to its name. */
+/** Moves the model into place, and throws unless it loads. Resolves to its name. */
 async function placeModel(
   staged: StagedGguf,
   files: readonly string[],
   folder: string,
-  earlier: readonly string[],
   signal: AbortSignal,
 ): Promise<string> {
   const paths = files.map((file) => resolve(folder, file));
-  try {
-    for (const [index, path] of staged.parts.flat().entries()) renameSync(path, paths[index] as string);
-    const model = await load(paths[0] as string, { threads: 1, signal });
-    model.dispose();
-    return model.info.name;
-  } catch (error) {
-    for (const file of files) if (!earlier.includes(file)) rmSync(join(folder, file), { force: true });
-    throw error;
-  }
+  for (const [index, path] of staged.parts.flat().entries()) renameSync(path, paths[index] as string);
+  const model = await load(paths[0] as string, { threads: 1, signal });
+  model.dispose();
+  if (model.info.recording) throw usageError("A site needs a model that takes any prompt, not a recording.");
+  return model.info.name;
 }
 
 /** Visitors cache a model by its URL, so the name changes with the content. */

@@ -27,13 +27,15 @@ export class Page extends Store implements Context {
   constructor(site: Site) {
     super();
     this.site = site;
+    if (site.starter) this.models.offerStarter(site.starter);
     this.#readAddress();
     this.#suggest();
-    const [suggested] = site.models;
-    const wanted = !this.pending?.model.fingerprint || this.pending.model.source === suggested?.source;
-    if (site.autoload && wanted && suggested && this.models.offered?.source === suggested.source) {
-      void this.models.load(suggested);
-    }
+    const linked = this.pending?.model;
+    const source = site.models[0]?.source;
+    const wanted = !linked?.fingerprint || linked.source === source;
+    const needsToy = linked?.fingerprint !== undefined && linked.name === undefined;
+    if (!needsToy)
+      void this.models.loadUnasked(site.autoload && wanted && this.models.offered?.source === source);
     addEventListener("hashchange", () => this.#readAddress());
     this.models.subscribe(() => {
       // A model just left must be freed first, or offering it would bring it straight back.
@@ -46,7 +48,9 @@ export class Page extends Store implements Context {
   /** The address that replays the explorer as it stands. */
   get url(): string {
     const { steps, cursor, settings } = this.run;
-    const { isTable, name, source, model } = this.models.current;
+    const { current, starter } = this.models;
+    // A reload while the starter is on its way must not pin the reader to the toy table.
+    const { isTable, name, source, model } = starter?.loading && steps.length === 0 ? starter : current;
     const identity = isTable ? {} : { name, source: typeof source === "string" ? source : undefined };
     const fragment = encodeLink({
       settings,
@@ -81,11 +85,11 @@ export class Page extends Store implements Context {
     this.notify();
   }
 
-  /** A reader on the toy table always has a real model one click away. */
+  /** A reader on the toy table or a starter always has a full model one click away. */
   #suggest(): void {
-    const { current, offered } = this.models;
+    const { standsIn, current, offered } = this.models;
     const [suggested] = this.site.models;
-    if (!current.isTable || offered || !suggested) return;
+    if (!standsIn || offered || !suggested || suggested.source === current.source) return;
     void this.models.offer(suggested).measure();
   }
 
@@ -113,6 +117,7 @@ export class Page extends Store implements Context {
 
   /** Offers only: a link causes no request to the address that it names. */
   #offerModelOf({ model: { name, source, fingerprint } }: Link): void {
+    if (source && source === this.models.starter?.source) return;
     if (source) {
       const listed = this.site.models.find((model) => model.source === source);
       this.models.offer(listed ?? { source, name: nameOf(source) });

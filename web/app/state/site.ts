@@ -11,12 +11,21 @@ export interface Listed extends Offer {
 /** The models that the page can offer. The first is the one it suggests. */
 export interface Site {
   models: Listed[];
+  /** A very small model, which loads without a click. It is among `models` too. */
+  starter?: Listed;
   autoload: boolean;
+}
+
+interface SiteModel {
+  name?: unknown;
+  url?: unknown;
+  bytes?: unknown;
 }
 
 interface SiteFile {
   version?: unknown;
-  model?: { name?: unknown; url?: unknown; bytes?: unknown };
+  model?: SiteModel;
+  starter?: SiteModel;
   autoload?: unknown;
 }
 
@@ -30,21 +39,35 @@ async function fetchSiteFile(url: URL): Promise<SiteFile | undefined> {
   }
 }
 
-/** Reads site.json, in which a site names a model of its own. */
-export async function readSite(): Promise<Site> {
-  const base = new URL("site.json", document.baseURI);
-  const file = await fetchSiteFile(base);
-  const { name, url, bytes } = file?.model ?? {};
-  if (file?.version !== 1 || typeof name !== "string" || typeof url !== "string") {
-    return { models: catalog.models, autoload: false };
-  }
-  const own: Listed = {
+function toListed(model: SiteModel | undefined, base: URL, description: string): Listed | undefined {
+  const { name, url, bytes } = model ?? {};
+  if (typeof name !== "string" || typeof url !== "string") return undefined;
+  return {
     name,
     source: new URL(url, base).href,
     bytes: typeof bytes === "number" ? bytes : undefined,
-    description: "This site’s own copy.",
+    description,
     chat: catalog.models.find((listed) => listed.name === name)?.chat,
   };
-  const others = catalog.models.filter((listed) => listed.name !== name);
-  return { models: [own, ...others], autoload: file.autoload === true };
+}
+
+/** Reads site.json, in which a site names a model of its own, and a starter. */
+export async function readSite(): Promise<Site> {
+  const base = new URL("site.json", document.baseURI);
+  const fetched = await fetchSiteFile(base);
+  const file = fetched?.version === 1 ? fetched : {};
+  const main = toListed(file.model, base, "This site’s own copy.");
+  const small = toListed(
+    file.starter,
+    base,
+    "A tiny starter: its chances are real, but its writing is poor.",
+  );
+  const starter: Listed | undefined = small && { ...small, role: "starter" };
+  const others = catalog.models.filter(({ name }) => name !== main?.name && name !== starter?.name);
+  const [first, ...rest] = [main ?? [], others].flat();
+  return {
+    models: [first ?? [], starter ?? [], rest].flat(),
+    starter,
+    autoload: main !== undefined && file.autoload === true,
+  };
 }
