@@ -6,6 +6,7 @@ import { importScript } from "../import-script.ts";
 import { node } from "../platform.ts";
 import type { Builds, Simd } from "../protocol.ts";
 import { sameOriginScript } from "../same-origin.ts";
+import { hasRelaxedSimd, hasSimd } from "../simd.ts";
 import { unwrap } from "./unwrap.ts";
 
 export interface CoreOptions {
@@ -71,16 +72,6 @@ function coreCount(): number {
   return node?.getBuiltinModule("node:os").availableParallelism() ?? navigator.hardwareConcurrency ?? 1;
 }
 
-/** Whether a module validates whose one function applies this SIMD instruction to two vectors. */
-function supports(...opcode: number[]): boolean {
-  const vector = [0x41, 0x00, 0xfd, 0x0f]; // i32.const 0, i8x16.splat
-  const body = [0, ...vector, ...vector, 0xfd, ...opcode, 0x0b];
-  const header = [0x00, 0x61, 0x73, 0x6d, 1, 0, 0, 0];
-  const signature = [1, 5, 1, 0x60, 0, 1, 0x7b, 3, 2, 1, 0]; // () -> v128
-  const code = [10, body.length + 2, 1, body.length, ...body];
-  return WebAssembly.validate(new Uint8Array([...header, ...signature, ...code]));
-}
-
 function chooseSimd(wanted: Simd | undefined): Simd {
   if (typeof WebAssembly === "undefined") {
     throw new NextwordError(
@@ -88,9 +79,8 @@ function chooseSimd(wanted: Simd | undefined): Simd {
       "WebAssembly is turned off here, as in a browser's lockdown mode.",
     );
   }
-  const plain = supports(0xba, 0x01); // i32x4.dot_i16x8_s
-  const relaxed = supports(0x92, 0x02); // i16x8.relaxed_dot_i8x16_i7x16_s
-  if (!plain)
+  const relaxed = hasRelaxedSimd();
+  if (!hasSimd())
     throw new NextwordError("environment", "This browser lacks WebAssembly SIMD. Please update it.");
   if (wanted === "relaxed" && !relaxed) {
     throw new NextwordError(
