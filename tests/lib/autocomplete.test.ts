@@ -1,0 +1,130 @@
+import type { Completing, Scored } from "nextword";
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { Autocomplete, type AutocompleteOptions } from "../../web/autocomplete/index.ts";
+
+beforeEach(() => vi.useFakeTimers());
+afterEach(() => vi.useRealTimers());
+
+/** A controller whose model answers only when the test says so. */
+function setUp(options: AutocompleteOptions = {}) {
+  const requests: { text: string; options: Completing; settle(answer: string | Error): Promise<unknown> }[] =
+    [];
+  const complete = (text: string, options: Completing = {}) =>
+    new Promise<Scored[]>((resolve, reject) => {
+      const settle = (answer: string | Error) => {
+        if (answer instanceof Error) reject(answer);
+        else resolve(answer ? [{ text: answer } as Scored] : []);
+        return vi.advanceTimersByTimeAsync(0);
+      };
+      requests.push({ text, options, settle });
+    });
+  const onChange = vi.fn();
+  const controller = new Autocomplete({ model: { complete }, delay: 0, onChange, ...options });
+  const answer = (text: string | Error) => requests.at(-1)?.settle(text);
+  return { controller, requests, answer, onChange };
+}
+
+test("the latest text wins, and earlier requests are aborted", async () => {
+  const { controller, requests, answer } = setUp();
+  controller.update({ before: "a" });
+  controller.update({ before: "ab" });
+  expect(requests.map(({ options }) => options.signal?.aborted)).toEqual([true, false]);
+  await answer("out");
+  await requests[0].settle("nother");
+  expect(controller.suggestion).toBe("out");
+});
+
+test("a lone change is asked about at once, and a burst only when it ends", () => {
+  const { controller, requests } = setUp({ delay: 50 });
+  for (const before of ["a", "ab", "abc", "abcd"]) {
+    controller.update({ before });
+    vi.advanceTimersByTime(30);
+  }
+  expect(requests.map(({ text }) => text)).toEqual(["a"]);
+  vi.advanceTimersByTime(20);
+  expect(requests.map(({ text }) => text)).toEqual(["a", "abcd"]);
+});
+
+test("typing through a suggestion asks nothing, but moving through the same letters does", async () => {
+  const { controller, requests, answer } = setUp();
+  controller.update({ before: "On the", after: " mat" });
+  await answer(" mat all");
+  controller.update({ before: "On the m", after: " mat" });
+  expect([controller.suggestion, requests.length]).toEqual(["at all", 1]);
+  controller.update({ before: "On the mat", after: "" });
+  expect([controller.suggestion, requests.length]).toEqual(["", 2]);
+});
+
+test.each([
+  [", isn't it", ", isn't"],
+  [" café au lait", " café"],
+  ["今日は晴れ", "今日"],
+  ["?!", "?!"],
+])("the first word of %j is %j", async (suggestion, word) => {
+  const { controller, answer } = setUp();
+  controller.update({ before: "a" });
+  await answer(suggestion);
+  expect(controller.accept("word")).toBe(word);
+});
+
+test.each([
+  ["cat|", true],
+  ["cat |", true],
+  ["cat| sat", true],
+  ["(cat|)", true],
+  ["cat|\nsat", true],
+  ["今日|は", true],
+  ["c|at", false],
+  ["don|'t", false],
+  ["cat |sat", false],
+  ["1|2", false],
+  [" |", false],
+])("at %j, asking is %s", (text, asks) => {
+  const { controller, requests } = setUp();
+  const [before, after] = text.split("|");
+  controller.update({ before, after });
+  expect(requests.length).toBe(Number(asks));
+});
+
+test("a key accepts only what is visible, and never during composition or with Shift", async () => {
+  const { controller, answer } = setUp();
+  controller.update({ before: "On the" });
+  await answer(" mat all");
+  expect(controller.press({ key: "Tab" }, false)).toBeUndefined();
+  expect(controller.press({ key: "Tab", isComposing: true }, true)).toBeUndefined();
+  expect(controller.press({ key: "Tab", shiftKey: true }, true)).toBeUndefined();
+  expect(controller.press({ key: "ArrowRight" }, true)).toBeUndefined();
+  expect(controller.press({ key: "ArrowRight", altKey: true }, true)).toBe(" mat");
+  expect(controller.press({ key: "Escape" }, true)).toBe("");
+  expect(controller.press({ key: "Escape" }, true)).toBeUndefined();
+});
+
+test("after a Tab, the next is held for as long as a slow model thinks", async () => {
+  const { controller, answer } = setUp();
+  controller.update({ before: "On the" });
+  await answer(" mat");
+  controller.update({ before: `On the${controller.press({ key: "Tab" }, true)}` });
+  vi.advanceTimersByTime(5000);
+  expect(controller.press({ key: "Tab" }, false)).toBe("");
+  await answer("");
+  expect(controller.press({ key: "Tab" }, false)).toBeUndefined();
+});
+
+test("an empty field has the context read, and offers nothing", async () => {
+  const { controller, requests, answer } = setUp({ context: "From Ann" });
+  controller.update({ before: "" });
+  await answer("Dear");
+  expect([requests[0].options.context, controller.suggestion]).toEqual(["From Ann", ""]);
+});
+
+test("a failure that repeats is told once, and a new context clears it", async () => {
+  const { controller, answer, onChange } = setUp();
+  for (const before of ["a", "ab"]) {
+    controller.update({ before });
+    await answer(new Error("Too long"));
+  }
+  expect([controller.error?.message, onChange.mock.calls.length]).toEqual(["Too long", 1]);
+  controller.configure({ context: "Short" });
+  await answer("out");
+  expect([controller.error, controller.suggestion]).toEqual([undefined, "out"]);
+});

@@ -1,0 +1,1 @@
+export { Autocomplete, type AutocompleteOptions, type Caret, type Key } from "./controller.ts";
