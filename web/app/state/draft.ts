@@ -1,21 +1,23 @@
 import { Store } from "../../elements/state/store.ts";
 
-/** The value is the plain text. The key carries the format's version. */
-const KEY = "nextword.draft.v1";
+/** Each value is plain text. The key carries the format's version. */
+const KEYS = { draft: "nextword.draft.v1", context: "nextword.draft-context.v1" };
 
-/** The writing view's text, kept on this device and in step between tabs. */
+/** One of the writing view's texts, kept on this device and in step between tabs. */
 export class Draft extends Store {
   text = "";
   /** False when the browser refuses storage or has run out of it. */
   saved = true;
+  readonly #key: string;
 
-  constructor() {
+  constructor(name: keyof typeof KEYS) {
     super();
+    this.#key = KEYS[name];
     this.#useStorage(() => {
-      this.text = localStorage.getItem(KEY) ?? "";
+      this.text = localStorage.getItem(this.#key) ?? "";
     });
     addEventListener("storage", ({ key, newValue }) => {
-      if (key !== KEY || newValue === null || !this.saved) return;
+      if (key !== this.#key || newValue === null || !this.saved) return;
       this.text = newValue;
       this.notify();
     });
@@ -23,7 +25,7 @@ export class Draft extends Store {
 
   write(text: string): void {
     this.text = text;
-    this.#useStorage(() => localStorage.setItem(KEY, text));
+    this.#useStorage(() => localStorage.setItem(this.#key, text));
     this.notify();
   }
 

@@ -21,6 +21,19 @@ class WriteElement extends PageElement {
         padding: 0.9em 1.1em;
         resize: vertical;
       }
+      details {
+        margin-top: 1.25em;
+      }
+      details .hint {
+        margin-block: 0.5em;
+      }
+      #context {
+        display: block;
+        height: 7em;
+        /* Phones zoom in on a field with smaller text. */
+        font-size: max(1em, 16px);
+        resize: vertical;
+      }
       .keys {
         margin-top: 0.8em;
         column-gap: 1.75em;
@@ -51,7 +64,10 @@ class WriteElement extends PageElement {
     `,
   ];
 
-  readonly #draft = new Draft();
+  readonly #draft = new Draft("draft");
+  readonly #context = new Draft("context");
+  /** Tab would send a writer's next words elsewhere whenever it finds no suggestion, so after typing it stays. */
+  #holdsTab = false;
 
   override connectedCallback(): void {
     super.connectedCallback();
@@ -60,7 +76,7 @@ class WriteElement extends PageElement {
   }
 
   protected override stores(): Store[] {
-    return [this.#draft];
+    return [this.#draft, this.#context];
   }
 
   protected override render(): TemplateResult {
@@ -69,16 +85,39 @@ class WriteElement extends PageElement {
     const unsaved = html`<p class="error" role="alert">This browser will not store the draft, so copy it before you leave.</p>`;
     // Spell checking is off because some browsers do it on a server.
     return html`${current.isTable ? toyNotice : nothing}
-      <textarea id="draft" class="reading" aria-label="Your draft" placeholder="Start writing" spellcheck="false"
-        .value=${live(this.#draft.text)} @input=${(event: Event) => this.#draft.write(inputValue(event))}></textarea>
-      <nextword-complete for="draft" .shared=${current}></nextword-complete>
-      <p class="row keys hint">
+      <textarea id="draft" class="reading" aria-label="Your draft" aria-describedby="keys" placeholder="Start writing" spellcheck="false"
+        .value=${live(this.#draft.text)} @input=${this.#write} @keydown=${this.#key} @keyup=${this.#key} @blur=${this.#freeTab}></textarea>
+      <nextword-complete for="draft" hint="" .context=${this.#context.text} .shared=${current}></nextword-complete>
+      <p id="keys" class="row keys hint">
         <span><kbd>Tab</kbd> accepts</span>
         <span><kbd>Ctrl</kbd> or <kbd>Alt</kbd> + <kbd>→</kbd> takes one word</span>
-        <span><kbd>Esc</kbd> dismisses</span>
+        <span><kbd>Esc</kbd> dismisses, and lets <kbd>Tab</kbd> leave</span>
         <span class="tap">Tap a suggestion to accept it.</span>
       </p>
-      ${this.#draft.saved ? nothing : unsaved}`;
+      <details>
+        <summary>Context${this.#context.text.trim() ? " (in use)" : ""}</summary>
+        <p id="about-context" class="hint">Paste the mail that you are answering, or some notes. Suggestions will draw on its names and words.</p>
+        <textarea id="context" aria-label="Context" aria-describedby="about-context" spellcheck="false"
+          .value=${live(this.#context.text)} @input=${(event: Event) => this.#context.write(inputValue(event))}></textarea>
+      </details>
+      ${this.#draft.saved && this.#context.saved ? nothing : unsaved}`;
+  }
+
+  #write(event: Event): void {
+    this.#holdsTab = true;
+    this.#draft.write(inputValue(event));
+  }
+
+  /** An Escape that dismisses a suggestion arrives only as it comes up. */
+  #key(event: KeyboardEvent): void {
+    const { type, key, shiftKey, ctrlKey, altKey, metaKey } = event;
+    const plainTab = type === "keydown" && key === "Tab" && !(shiftKey || ctrlKey || altKey || metaKey);
+    if (plainTab && this.#holdsTab) event.preventDefault();
+    if (key === "Escape") this.#freeTab();
+  }
+
+  #freeTab(): void {
+    this.#holdsTab = false;
   }
 }
 

@@ -1,30 +1,25 @@
-import {
-  css,
-  html,
-  LitElement,
-  nothing,
-  type PropertyDeclarations,
-  type PropertyValues,
-  type TemplateResult,
-} from "lit";
+import { css, html, LitElement, nothing, type PropertyDeclarations, type PropertyValues } from "lit";
+import { NextwordError } from "nextword";
+import { Frame, frameStyles } from "../host/frame.ts";
 import { modelOffer, type Table, tableOffer } from "../state/offers.ts";
 import { SharedModel } from "../state/shared-model.ts";
 import { toError } from "../state/store.ts";
-import { baseStyles } from "../styles/base.ts";
 import { errorNote, type View } from "../views/controls.ts";
 import { modelBarStyles, offerControls } from "../views/model-bar.ts";
 import { Watch } from "../watch.ts";
-import { firstWord, fits, textBeforeCaret, type } from "./field.ts";
-import { layOver, mirrorStyles, overhang } from "./mirror.ts";
-import { Suggester } from "./suggester.ts";
+import { Presenter } from "./presenter.ts";
+import { focusedIn } from "./screen.ts";
+import { canComplete, fieldFor, problemWith } from "./target.ts";
 
-/** A screen reader hears of a suggestion only when the typing pauses. */
-const ANNOUNCE_AFTER_MS = 500;
+/** How long a page that has loaded may take to render the field, before its absence is an error. */
+const PATIENCE_MS = 500;
 
-/** `<nextword-complete for="id" model="...">` shows suggestions as ghost text in the page's own textarea. */
+/** `<nextword-complete for="id" model="...">` shows suggestions in one of the page's own fields. */
 export class CompleteElement extends LitElement {
   static override properties: PropertyDeclarations = {
     for: {},
+    context: {},
+    hint: {},
     model: {},
     modelBytes: { type: Number, attribute: "model-bytes" },
     table: {},
@@ -33,13 +28,20 @@ export class CompleteElement extends LitElement {
   };
 
   static override styles = [
-    baseStyles,
+    frameStyles,
     modelBarStyles,
-    mirrorStyles,
-    css`.row, .error { margin-block: 0.5em; }`,
+    // Unlike a figure, it asks for no more width than its button needs.
+    css`
+      :host::after { display: none; }
+      .content { container-type: normal; gap: 0.5em; margin-block: 0.5em; }
+    `,
   ];
 
   declare for?: string | null;
+  /** Text that the model sees before the field's own, such as the mail being answered. */
+  declare context?: string | null;
+  /** The words about keys that show beside the field. "" shows none. */
+  declare hint?: string | null;
   declare model?: string | null;
   declare modelBytes?: number;
   declare table?: Table | string | null;
@@ -47,66 +49,79 @@ export class CompleteElement extends LitElement {
   /** @internal The page's own model, in place of that from the attributes. */
   declare shared?: SharedModel;
 
-  readonly #suggester = new Suggester();
-  readonly #resizes = new ResizeObserver(() => this.#layOut());
+  readonly #frame = new Frame(this);
   readonly #announced = new WeakSet<object>();
+  /** With nothing to show, the element has no box, and so takes no row or gap in a grid. */
+  readonly #noBox = new CSSStyleSheet();
+  /** Looks for the field, for as long as there is none. */
+  readonly #search = new MutationObserver(() => this.requestUpdate());
+  #presenter?: Presenter;
   #own?: SharedModel;
-  #problem?: Error;
-  /** The textarea, while it has the focus. */
-  #field?: HTMLTextAreaElement;
-  #composing = false;
+  #modelProblem?: Error;
+  #targetProblem?: Error;
+  #failure?: Error;
+  #patience?: ReturnType<typeof setTimeout>;
+  #overdue = false;
   #listening?: AbortController;
-  #speech?: ReturnType<typeof setTimeout>;
 
   constructor() {
     super();
-    new Watch(this, () => [this.#source, this.#suggester]);
+    new Watch(this, () => [this.#source]);
   }
 
-  /** Listens at the root, so that the textarea may come later or be replaced. */
+  protected override createRenderRoot(): ShadowRoot {
+    const root = super.createRenderRoot() as ShadowRoot;
+    this.#noBox.replaceSync(":host(:not([hidden])) { display: contents; }");
+    root.adoptedStyleSheets = [...root.adoptedStyleSheets, this.#noBox];
+    this.#presenter = new Presenter(root, {
+      onAccept: (text) => this.#emit("accept", { text }),
+      onError: (error) => {
+        this.#failure = error;
+        this.requestUpdate();
+      },
+    });
+    return root;
+  }
+
+  /** Listens at the root, so that the field may come later or be replaced. */
   override connectedCallback(): void {
     super.connectedCallback();
     this.#listening = new AbortController();
     const options = { capture: true, signal: this.#listening.signal };
-    const root = this.getRootNode();
-    const refresh = (): void => this.requestUpdate();
-    for (const name of ["focusin", "focusout", "input"]) root.addEventListener(name, refresh, options);
-    for (const name of ["compositionstart", "compositionend"])
-      root.addEventListener(name, (event) => this.#compose(event), options);
-    root.addEventListener("keydown", (event) => this.#key(event as KeyboardEvent), options);
-    root.addEventListener("reset", () => setTimeout(refresh), options);
-    root.addEventListener("scroll", () => this.#layOut(), options);
-    document.addEventListener("selectionchange", refresh, options);
-    addEventListener("resize", () => this.#layOut(), options);
-    // The ghost's colours are copies of the field's.
-    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", refresh, options);
+    // A move of the focus within a component does not get out of its shadow root, but typing does.
+    for (const name of ["focusin", "focusout", "input"])
+      this.getRootNode().addEventListener(name, () => this.requestUpdate(), options);
   }
 
   override disconnectedCallback(): void {
     super.disconnectedCallback();
     this.#listening?.abort();
+    this.#endSearch();
+    this.#presenter?.attach();
     this.#release();
-    this.#follow();
   }
 
   protected override willUpdate(changed: PropertyValues): void {
     if (changed.has("model") || changed.has("table")) this.#release();
-    const fresh = this.isConnected && !this.#source && !this.#problem;
+    if (changed.has("for")) this.#endSearch();
+    if (!this.isConnected) return;
+    const fresh = this.#checkTarget() && !this.#source && !this.#modelProblem;
     if (fresh) this.#acquire();
     if (this.autoload && (fresh || changed.has("autoload"))) void this.#own?.load();
-    this.#follow();
   }
 
-  protected override render(): TemplateResult {
+  protected override render(): View {
     const offer = this.#own && !this.#own.model && !this.#own.isTable ? offerControls(this.#own) : undefined;
-    return html`${offer && html`<div class="row">${offer}</div>`} ${errorNote(this.#error)} ${this.#ghost()}
-      <p class="unseen" role="status"></p>`;
+    // A field that is missing may be one that the page shows only at times, and its visitors need not be told.
+    const error = this.#error === this.#targetProblem && !this.#target ? undefined : this.#error;
+    this.#noBox.disabled = Boolean(offer || error);
+    if (!offer && !error) return nothing;
+    return this.#frame.around(html`${offer && html`<div class="row">${offer}</div>`} ${errorNote(error)}`);
   }
 
   protected override updated(): void {
-    this.#layOut();
-    this.#speakSoon();
     const model = this.#source?.model;
+    if (this.isConnected) this.#present();
     if (model)
       this.#emitOnce("load", model, { name: this.#source?.name, fingerprint: model.info.fingerprint });
     if (this.#error) this.#emitOnce("error", this.#error, { error: this.#error });
@@ -117,84 +132,55 @@ export class CompleteElement extends LitElement {
   }
 
   get #error(): Error | undefined {
-    return this.#problem ?? this.#own?.error ?? this.#suggester.error;
+    return this.#targetProblem ?? this.#modelProblem ?? this.#own?.error ?? this.#failure;
   }
 
-  get #suggestion(): string {
-    const { suggestion } = this.#suggester;
-    return this.#field && fits(this.#field, suggestion) ? suggestion : "";
+  get #root(): Document | ShadowRoot {
+    return this.getRootNode() as Document | ShadowRoot;
   }
 
-  #ghost(): View {
-    if (!this.#field || !this.#suggestion) return nothing;
-    // The break keeps a half-typed word on its line when the whole word would not fit there.
-    const text = html`${textBeforeCaret(this.#field)}<wbr /><span class="ghost" @pointerdown=${this.#tap}>${this.#suggestion}</span>`;
-    return html`<div class="mirror" aria-hidden="true"><div>${text}</div></div>`;
+  get #target(): Element | null {
+    return this.for && this.isConnected ? this.#root.getElementById(this.for) : null;
   }
 
-  #layOut(): void {
-    const mirror = this.renderRoot.querySelector<HTMLElement>(".mirror");
-    if (mirror && this.#field) layOver(this.#field, mirror);
+  #present(): void {
+    const presenter = this.#presenter as Presenter;
+    const focused = focusedIn(this.#root);
+    const element = canComplete(focused, this.#target) ? focused : undefined;
+    presenter.hint = this.hint;
+    presenter.configure({ model: this.#source?.model, context: this.context ?? undefined });
+    if (element !== presenter.field?.element) presenter.attach(element && fieldFor(element));
   }
 
-  #follow(): void {
-    const { activeElement } = this.getRootNode() as Partial<DocumentOrShadowRoot>;
-    const focused = activeElement instanceof HTMLTextAreaElement && activeElement.id === this.for;
-    const field = focused ? activeElement : undefined;
-    if (field !== this.#field) {
-      this.#field = field;
-      this.#composing = false;
-      this.#resizes.disconnect();
-      if (field) this.#resizes.observe(field);
+  /** Whether there is a field to complete. No model is touched until there is. */
+  #checkTarget(): boolean {
+    const problem = problemWith(this.#target, this.for);
+    if (!problem) {
+      this.#endSearch();
+    } else if (this.#patience === undefined) {
+      const attributeFilter = ["id", "type", "contenteditable"];
+      this.#search.observe(this.#root, { subtree: true, childList: true, attributeFilter });
+      this.#waitForField();
+    } else if (this.#overdue && problem !== this.#targetProblem?.message) {
+      this.#targetProblem = new NextwordError("invalid-argument", problem);
+      console.warn(problem);
     }
-    this.#suggester.follow(
-      this.#source?.model,
-      field && !this.#composing ? textBeforeCaret(field) : undefined,
-    );
+    return !problem;
   }
 
-  #compose(event: Event): void {
-    this.#composing = event.type === "compositionstart";
-    this.requestUpdate();
+  #waitForField(): void {
+    this.#patience = setTimeout(() => {
+      this.#overdue = document.readyState !== "loading";
+      if (this.#overdue) this.requestUpdate();
+      else this.#waitForField();
+    }, PATIENCE_MS);
   }
 
-  #key(event: KeyboardEvent): void {
-    // A script may have changed the text since the last event.
-    this.#follow();
-    const { key, shiftKey, ctrlKey, altKey, metaKey, isComposing } = event;
-    if (!this.#suggestion || isComposing || shiftKey || metaKey) return;
-    const byWord = ctrlKey || altKey;
-    if (key === "Tab" && !byWord) this.#accept(this.#suggestion);
-    else if (key === "ArrowRight" && byWord) this.#accept(firstWord(this.#suggestion));
-    else if (key === "Escape") this.#suggester.dismiss();
-    else return;
-    event.preventDefault();
-    event.stopPropagation();
-  }
-
-  #tap(event: PointerEvent): void {
-    event.preventDefault();
-    this.#accept(this.#suggestion);
-  }
-
-  #accept(text: string): void {
-    if (!this.#field) return;
-    const ghost = this.renderRoot.querySelector(".ghost");
-    const hidden = ghost ? overhang(this.#field, ghost) : 0;
-    type(this.#field, text);
-    // Browsers scroll to the caret only after a real key.
-    this.#field.scrollTop += hidden;
-    this.#emit("accept", { text });
-  }
-
-  #speakSoon(): void {
-    const status = this.renderRoot.querySelector("[role=status]") as HTMLElement;
-    const message =
-      this.#suggestion && `Suggestion: ${this.#suggestion.trim()}. Tab accepts, Escape dismisses.`;
-    if (status.textContent === message) return;
-    clearTimeout(this.#speech);
-    status.textContent = "";
-    this.#speech = setTimeout(() => status.replaceChildren(this.#suggestion && message), ANNOUNCE_AFTER_MS);
+  #endSearch(): void {
+    this.#search.disconnect();
+    clearTimeout(this.#patience);
+    this.#patience = this.#targetProblem = undefined;
+    this.#overdue = false;
   }
 
   #emit(name: string, detail: unknown): void {
@@ -216,13 +202,13 @@ export class CompleteElement extends LitElement {
       this.#own = SharedModel.acquire(offer);
       void loadIfFree(this.#own);
     } catch (thrown) {
-      this.#problem = toError(thrown);
+      this.#modelProblem = toError(thrown);
     }
   }
 
   #release(): void {
     this.#own?.release();
-    this.#own = this.#problem = undefined;
+    this.#own = this.#modelProblem = undefined;
   }
 }
 

@@ -1,31 +1,43 @@
-/** Reading and writing a page's own textarea without disturbing it. */
+import type { Caret } from "../../autocomplete/index.ts";
+import type { Box } from "./box.ts";
+import type { Scale } from "./screen.ts";
 
-/** The text to complete. There is none while text is selected or goes on after the caret on its line. */
-export function textBeforeCaret(field: HTMLTextAreaElement): string | undefined {
-  const { value, selectionStart, selectionEnd } = field;
-  if (field.readOnly || selectionStart !== selectionEnd) return undefined;
-  return (value[selectionEnd] ?? "\n") === "\n" ? value.slice(0, selectionEnd) : undefined;
+/** Where a field has drawn its text. */
+export interface Layout {
+  /** As tall as the text beside it, and of no width. */
+  caret: Box;
+  /** All that the user has written. */
+  text: Box[];
+  /** Lines start and end at its sides. */
+  column: Box;
+  /** Of the text at the caret. */
+  style: CSSStyleDeclaration;
+  wraps: boolean;
 }
 
-export function fits(field: HTMLTextAreaElement, text: string): boolean {
-  return field.maxLength < 0 || field.value.length + text.length <= field.maxLength;
+/** One kind of place to type in. Nothing but `insert` changes its value. */
+export interface Field {
+  readonly element: HTMLElement;
+  /** Undefined while text is selected, or the field is not to be completed. */
+  read(): Required<Caret> | undefined;
+  /** Values that change when the text or the caret does, and are cheap enough to read on every frame. */
+  stamp(): unknown[];
+  /** Whether it has room for this much more text. */
+  takes(text: string): boolean;
+  /** `scratch` is an unseen element to measure in. Undefined if the layout cannot be known. */
+  layout(scale: Scale, scratch: HTMLElement): Layout | undefined;
+  /** Inserts as typing does, so that frameworks see an ordinary edit, and as one step to undo. */
+  insert(text: string): void;
+  /** For an editor that can move its text aside: draws a suggestion, or none for "", and gives its boxes. */
+  draw?(text: string): Box[];
 }
 
-/** With the spaces and punctuation before it. */
-export function firstWord(text: string): string {
-  return /^[^\p{L}\p{N}]*[\p{L}\p{N}\p{M}'’]+/u.exec(text)?.[0] ?? text;
+/** Copies the properties whose names match. */
+export function copyStyle(from: CSSStyleDeclaration, to: HTMLElement, names: RegExp): void {
+  for (const name of from) if (names.test(name)) to.style.setProperty(name, from.getPropertyValue(name));
 }
 
-/** Inserts as typing does, so that undo works and frameworks see an ordinary input event. */
-export function type(field: HTMLTextAreaElement, text: string): void {
-  // Moving the selection ends the current undo step, so that undo takes back the suggestion alone.
-  const caret = field.selectionEnd;
-  field.setSelectionRange(caret - 1, caret);
-  field.setSelectionRange(caret, caret);
-  // This is deprecated, but nothing else keeps the undo history.
-  if (document.execCommand("insertText", false, text)) return;
-  field.setRangeText(text, caret, caret, "end");
-  field.dispatchEvent(
-    new InputEvent("input", { bubbles: true, composed: true, inputType: "insertText", data: text }),
-  );
+/** Whether a line grows away from a fixed start, as it does unless it is centred or set against its end. */
+export function alignsToStart({ textAlign, direction }: CSSStyleDeclaration): boolean {
+  return ["start", "justify", direction === "rtl" ? "right" : "left"].includes(textAlign);
 }

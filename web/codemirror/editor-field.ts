@@ -1,0 +1,41 @@
+import type { EditorView } from "@codemirror/view";
+import type { Caret } from "../autocomplete/index.ts";
+import { type Box, wordBoxes } from "../elements/complete/box.ts";
+import { RichField } from "../elements/complete/rich-field.ts";
+import { GHOST_CLASS, ghostText, setGhost } from "./ghost.ts";
+
+/** CodeMirror is measured like any `contenteditable` element, but read and written through its state. */
+export class EditorField extends RichField {
+  readonly #view: EditorView;
+
+  constructor(view: EditorView) {
+    super(view.contentDOM);
+    this.#view = view;
+  }
+
+  override read(): Required<Caret> | undefined {
+    const { doc, selection, readOnly } = this.#view.state;
+    const { head, empty } = selection.main;
+    if (readOnly || !this.element.isContentEditable || !empty || selection.ranges.length > 1)
+      return undefined;
+    return { before: doc.sliceString(0, head), after: doc.sliceString(head) };
+  }
+
+  override stamp(): unknown[] {
+    const { state } = this.#view;
+    return [state.doc, state.selection, state.readOnly, state.field(ghostText, false)];
+  }
+
+  override insert(text: string): void {
+    const edit = this.#view.state.replaceSelection(text);
+    this.#view.dispatch(edit, { userEvent: "input.complete", scrollIntoView: true });
+  }
+
+  draw(text: string): Box[] {
+    const view = this.#view;
+    // The field is gone once the extension has been taken out.
+    if ((view.state.field(ghostText, false) ?? text) !== text) view.dispatch({ effects: setGhost.of(text) });
+    const drawn = text && this.element.querySelector(`.${GHOST_CLASS}`)?.firstChild;
+    return drawn instanceof Text ? wordBoxes(drawn) : [];
+  }
+}

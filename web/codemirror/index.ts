@@ -1,0 +1,77 @@
+import type { Extension } from "@codemirror/state";
+import { type EditorView, logException, type PluginValue, ViewPlugin } from "@codemirror/view";
+import type { Model } from "nextword";
+import type { AutocompleteOptions } from "../autocomplete/index.ts";
+import { Presenter } from "../elements/complete/presenter.ts";
+import { hasFocus } from "../elements/complete/screen.ts";
+import { EditorField } from "./editor-field.ts";
+import { ghostText } from "./ghost.ts";
+
+/** As long as CodeMirror's own Escape lets Tab leave. */
+const TAB_LEAVES_MS = 2000;
+
+type Completer = Pick<Model, "complete">;
+
+export interface EditorOptions extends Pick<AutocompleteOptions, "minProbability" | "maxTokens" | "delay"> {
+  /** Text that the model sees before the document. A function is called after each update of the editor. */
+  context?: string | (() => string);
+  /** The words about keys that show beside the editor. "" shows none. */
+  hint?: string;
+  onAccept?(text: string): void;
+  /** By default, errors go to CodeMirror's `exceptionSink`, or else to the console. */
+  onError?(error: Error): void;
+}
+
+/** Suggests the next words at the cursor. The editor works as usual while a promised model loads. */
+export function autocomplete(model: Completer | Promise<Completer>, options: EditorOptions = {}): Extension {
+  if (typeof model !== "object" || !model || !("complete" in model || "then" in model))
+    throw new TypeError("autocomplete() takes a model, or the promise of one that load() gives.");
+  return [ghostText, ViewPlugin.define((view) => new Suggestions(view, model, options))];
+}
+
+class Suggestions implements PluginValue {
+  readonly #view: EditorView;
+  readonly #options: EditorOptions;
+  readonly #presenter: Presenter;
+  readonly #listening = new AbortController();
+
+  constructor(view: EditorView, model: Completer | Promise<Completer>, options: EditorOptions) {
+    const { minProbability, maxTokens, delay, hint, onAccept, onError } = options;
+    const report = onError ?? ((error: Error) => logException(view.state, error, "nextword"));
+    this.#view = view;
+    this.#options = options;
+    this.#presenter = new Presenter(view.dom, {
+      onAccept: (text) => onAccept?.(text),
+      // The editor may have a use of its own for Tab, and has not seen the Escape.
+      onDismiss: () => view.setTabFocusMode(TAB_LEAVES_MS),
+      onError: (error) => error && report(error),
+    });
+    this.#presenter.hint = hint;
+    this.#presenter.configure({ minProbability, maxTokens, delay });
+    Promise.resolve(model).then((loaded) => this.#presenter.configure({ model: loaded }), report);
+    for (const name of ["focus", "blur"])
+      view.contentDOM.addEventListener(name, () => this.update(), { signal: this.#listening.signal });
+    this.update();
+  }
+
+  /** Drawing a suggestion is an update too, and one cannot start within another. */
+  update(): void {
+    queueMicrotask(() => this.#follow());
+  }
+
+  destroy(): void {
+    this.#listening.abort();
+    this.update();
+  }
+
+  #follow(): void {
+    const view = this.#view;
+    const presenter = this.#presenter;
+    const focused = !this.#listening.signal.aborted && hasFocus(view.contentDOM);
+    if (focused !== Boolean(presenter.field)) presenter.attach(focused ? new EditorField(view) : undefined);
+    if (!focused) return;
+    const { context } = this.#options;
+    presenter.configure({ context: typeof context === "function" ? context() : context });
+    presenter.refresh();
+  }
+}

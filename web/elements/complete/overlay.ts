@@ -1,0 +1,170 @@
+import type { Caret } from "../../autocomplete/index.ts";
+import { type Box, boxAt } from "./box.ts";
+import type { Field } from "./field.ts";
+import { findSpace } from "./free-space.ts";
+import { placeInline } from "./inline.ts";
+import { OVERLAY_STYLES } from "./overlay-styles.ts";
+import { type Scene, showsInField, survey } from "./scene.ts";
+import { drawnWithin, showsIn, TOP_LAYER, viewport } from "./screen.ts";
+
+function part(tag: string, className: string, ...children: Node[]): HTMLElement {
+  const element = Object.assign(document.createElement(tag), { className });
+  element.append(...children);
+  return element;
+}
+
+/**
+ * Draws a suggestion in the top layer, which no z-index, clip or transform of the page reaches. It goes inline
+ * if it fits there, else in a bubble, and else nowhere.
+ */
+export class Overlay {
+  /** Where a suggestion shows among the user's text. */
+  inlineBoxes: Box[] = [];
+  /** Whether the user can see one, there or in the bubble. */
+  showing = false;
+
+  readonly #home: ParentNode;
+  readonly #host = document.createElement("nextword-overlay");
+  readonly #ghost = part("span", "ghost");
+  readonly #start = part("span", "start");
+  readonly #line = part("div", "line", this.#start);
+  readonly #inline = part("div", "inline", this.#line);
+  readonly #typed = part("span", "typed");
+  readonly #bubble = part("div", "bubble", this.#typed);
+  readonly #hint = part("div", "keys");
+  readonly #scratch = part("div", "scratch");
+  readonly #layer = part("div", "layer", this.#scratch, this.#inline, this.#bubble, this.#hint);
+  readonly #status = part("div", "status");
+
+  /** `onPick` hears of a click on the bubble, and of a screen reader's on either form. */
+  constructor(home: ParentNode, onPick: () => void) {
+    this.#home = home;
+    const styles = new CSSStyleSheet();
+    styles.replaceSync(OVERLAY_STYLES);
+    const root = this.#host.attachShadow({ mode: "open" });
+    root.adoptedStyleSheets = [styles];
+    root.append(this.#layer, this.#status);
+    this.#layer.setAttribute("popover", "manual");
+    this.#status.setAttribute("role", "status");
+    this.#hint.setAttribute("aria-hidden", "true");
+    this.#bubble.dir = "auto";
+    for (const button of [this.#inline, this.#bubble]) {
+      button.setAttribute("role", "button");
+      // The field keeps the focus, and a phone its keyboard.
+      button.addEventListener("mousedown", (event) => event.preventDefault());
+      button.addEventListener("click", onPick);
+    }
+    this.hide();
+  }
+
+  /** Rises above all that is open now. Outside a field's own dialog it would be inert, so it moves in. */
+  open(field: Element): void {
+    const outermost = drawnWithin(field).at(-1) as Element;
+    this.#home.append(this.#host);
+    if (outermost.matches(TOP_LAYER) && outermost !== field && !drawnWithin(this.#host).includes(outermost))
+      outermost.append(this.#host);
+    if (this.#host.isConnected) this.#layer.showPopover?.();
+  }
+
+  close(): void {
+    this.hide();
+    this.say("");
+    this.#scratch.replaceChildren();
+    this.#host.remove();
+  }
+
+  show(field: Field, caret: Required<Caret>, suggestion: string, hint: string): void {
+    this.#bubble.classList.remove("placed");
+    const scene = this.survey(field);
+    if (this.#ghost.textContent !== suggestion) this.#ghost.textContent = suggestion;
+    for (const button of [this.#inline, this.#bubble])
+      button.setAttribute("aria-label", `Accept suggestion: ${suggestion.trim()}`);
+
+    const inline = scene && this.#showInline(field, caret, suggestion, scene);
+    this.#inline.hidden = !inline || field.draw !== undefined;
+    const bubble = scene && !inline ? this.#showBubble(caret, suggestion, scene) : undefined;
+    this.#bubble.hidden = !bubble;
+    if (!scene || !(inline || bubble)) {
+      this.hide(field);
+      return;
+    }
+
+    this.inlineBoxes = inline ?? [];
+    this.showing = true;
+    this.#showHint(hint, { ...scene, text: [...scene.text, ...(inline ?? [bubble as Box])] });
+    this.#bubble.classList.add("placed");
+  }
+
+  hide(field?: Field): void {
+    field?.draw?.("");
+    this.#ghost.remove();
+    this.#inline.hidden = this.#bubble.hidden = this.#hint.hidden = true;
+    this.inlineBoxes = [];
+    this.showing = false;
+  }
+
+  /** To screen readers. */
+  say(message: string): void {
+    if (this.#status.textContent !== message) this.#status.textContent = message;
+  }
+
+  /** An unseen element, in the viewport's pixels. */
+  get scratch(): HTMLElement {
+    // Zoom is the one thing that the top layer inherits from the page.
+    const { style, currentCSSZoom = 1 } = this.#layer;
+    if (Math.abs(currentCSSZoom - 1) > 1e-4) style.zoom = String(Number(style.zoom || 1) / currentCSSZoom);
+    return this.#scratch;
+  }
+
+  survey(field: Field): Scene | undefined {
+    const rendered = this.#layer.getClientRects().length > 0;
+    return rendered ? survey(field, this.scratch) : undefined;
+  }
+
+  #showInline(field: Field, caret: Required<Caret>, suggestion: string, scene: Scene): Box[] | undefined {
+    if (field.draw) {
+      this.#ghost.remove();
+      const boxes = field.draw(suggestion);
+      // The editor may have grown.
+      if (showsInField(boxes, this.survey(field) ?? scene)) return boxes;
+      field.draw("");
+      return undefined;
+    }
+    if (/^.*\S/.test(caret.after)) return undefined;
+    this.#inline.hidden = false;
+    if (this.#ghost.parentNode !== this.#line) this.#line.append(this.#ghost);
+    const parts = { holder: this.#inline, line: this.#line, start: this.#start, ghost: this.#ghost };
+    return placeInline(parts, scene, /\s/.test(caret.before.slice(-1)));
+  }
+
+  #showBubble({ before }: Caret, suggestion: string, scene: Scene): Box | undefined {
+    const bubble = this.#bubble;
+    // The rest of a word is hard to read without its start.
+    this.#typed.textContent = /^\s/.test(suggestion) ? "" : (/\S*$/.exec(before.slice(-24))?.[0] ?? "");
+    bubble.append(this.#ghost);
+    const box = this.#place(bubble, scene.anchor, scene);
+    // Something may have entered the top layer since, and lie above it.
+    bubble.classList.add("placed");
+    const seen = box && showsIn({ ...box, left: box.left + 6, right: box.right - 6 }, bubble);
+    bubble.classList.remove("placed");
+    return seen ? box : undefined;
+  }
+
+  #showHint(hint: string, scene: Scene): void {
+    const { frame } = scene;
+    this.#hint.textContent = hint;
+    this.#hint.hidden =
+      !hint || !this.#place(this.#hint, boxAt({ x: frame.right, y: frame.bottom + 4 }, 0, 0), scene);
+  }
+
+  #place(element: HTMLElement, anchor: Box, scene: Scene): Box | undefined {
+    const screen = viewport();
+    element.hidden = false;
+    Object.assign(element.style, { left: "0", top: "0", maxWidth: `${screen.right - screen.left - 8}px` });
+    const origin = element.getBoundingClientRect();
+    const box = findSpace(origin, anchor, scene);
+    if (box)
+      Object.assign(element.style, { left: `${box.left - origin.left}px`, top: `${box.top - origin.top}px` });
+    return box;
+  }
+}

@@ -1,0 +1,197 @@
+import { Autocomplete, type AutocompleteOptions, type Caret } from "../../autocomplete/index.ts";
+import type { Field } from "./field.ts";
+import { Overlay } from "./overlay.ts";
+import { hasFocus, innerBox, scaleOf, viewport } from "./screen.ts";
+import { listenForTaps } from "./taps.ts";
+import { isSecret } from "./target.ts";
+
+/** The hint shows, and a screen reader hears of a suggestion, only when the typing pauses. */
+const PAUSE_MS = 500;
+
+export interface PresenterEvents {
+  onAccept(text: string): void;
+  onDismiss?(): void;
+  /** The controller's `error` has changed. */
+  onError(error: Error | undefined): void;
+}
+
+/** Joins the controller to the field that has the focus. It lets a key accept only what the overlay shows. */
+export class Presenter {
+  /** The words about keys that show beside the field, in place of the usual ones. "" shows none. */
+  hint?: string | null;
+
+  readonly #controller = new Autocomplete({ onChange: () => this.#changed() });
+  readonly #overlay: Overlay;
+  readonly #events: PresenterEvents;
+  #field?: Field;
+  #listening?: AbortController;
+  #caret?: Required<Caret>;
+  #composing = false;
+  #error?: Error;
+  #frame?: number;
+  /** The state of the page when the suggestion was last placed. */
+  #stamp: unknown[] = [];
+  #offeredAt = 0;
+  /** Someone who presses Tab again and again may be trying to leave. */
+  #afterTab = false;
+  /** What screen readers are told until there is a suggestion to tell of. */
+  #news = "";
+
+  constructor(home: ParentNode, events: PresenterEvents) {
+    this.#overlay = new Overlay(home, () => this.#pick());
+    this.#events = events;
+  }
+
+  get field(): Field | undefined {
+    return this.#field;
+  }
+
+  configure(options: Omit<AutocompleteOptions, "onChange">): void {
+    this.#controller.configure(options);
+  }
+
+  /** Call it with the field that takes the focus, and with none when it leaves. */
+  attach(field?: Field): void {
+    this.#listening?.abort();
+    this.#field?.draw?.("");
+    this.#overlay.close();
+    this.#field = undefined;
+    this.#composing = this.#afterTab = false;
+    this.#news = "";
+    this.#controller.update();
+    if (!field) return;
+    this.#field = field;
+    this.#listening = new AbortController();
+    this.#listen(field.element, this.#listening.signal);
+    this.#overlay.open(field.element);
+    this.refresh();
+  }
+
+  /** Call it when the text or the caret may have changed. */
+  refresh(): void {
+    this.#read();
+    // A suggestion first shows in a frame, so that no key can accept it before it is painted.
+    this.#frame ??= requestAnimationFrame(() => this.#watch());
+  }
+
+  #listen(element: HTMLElement, signal: AbortSignal): void {
+    const options = { capture: true, signal };
+    const refresh = (): void => this.refresh();
+    const compose = ({ type }: Event): void => {
+      this.#composing = type === "compositionstart";
+      this.refresh();
+    };
+    // On the window, keys come before a dialog's Escape and a focus trap's Tab.
+    addEventListener("keydown", (event) => this.#press(event), options);
+    document.addEventListener("selectionchange", refresh, options);
+    for (const name of ["input", "selectionchange", "focus", "blur"])
+      element.addEventListener(name, refresh, options);
+    for (const name of ["compositionstart", "compositionend"])
+      element.addEventListener(name, compose, options);
+    const pick = (): void => this.#pick();
+    listenForTaps(element, () => this.#overlay.inlineBoxes, pick, signal);
+  }
+
+  #read(): void {
+    const field = this.#field;
+    const open = field && hasFocus(field.element) && !isSecret(field.element) && !this.#composing;
+    this.#caret = open ? field.read() : undefined;
+    this.#controller.update(this.#caret);
+  }
+
+  #changed(): void {
+    const { suggestion, error } = this.#controller;
+    this.#offeredAt = performance.now();
+    this.#stamp = [];
+    if (!suggestion) this.#place();
+    this.#frame ??= requestAnimationFrame(() => this.#watch());
+    if (error === this.#error) return;
+    this.#error = error;
+    this.#events.onError(error);
+  }
+
+  /** Scripts and animations change a field without any event, so it is watched while there is a suggestion. */
+  #watch(): void {
+    this.#frame = undefined;
+    const stamp = this.#takeStamp();
+    if (stamp.some((value, i) => value !== this.#stamp[i])) {
+      this.#read();
+      this.#place();
+      this.#stamp = this.#takeStamp(stamp[0]);
+    }
+    if (this.#controller.suggestion) this.#frame ??= requestAnimationFrame(() => this.#watch());
+  }
+
+  /** The count of pauses stands in for every change that the other values miss. */
+  #takeStamp(pauses: unknown = Math.floor((performance.now() - this.#offeredAt) / PAUSE_MS)): unknown[] {
+    if (!this.#field) return [];
+    const { element } = this.#field;
+    const { x, y, width, height } = element.getBoundingClientRect();
+    const { color, font } = getComputedStyle(element);
+    const place = [x, y, width, height, element.scrollLeft, element.scrollTop, ...Object.values(viewport())];
+    return [pauses, color, font, ...place, ...this.#field.stamp()];
+  }
+
+  #place(): void {
+    const { suggestion } = this.#controller;
+    const paused = performance.now() - this.#offeredAt >= PAUSE_MS;
+    const touch = matchMedia("(pointer: coarse)").matches;
+    if (suggestion && this.#caret && this.#field?.takes(suggestion)) {
+      const hint =
+        this.hint ?? (touch ? "Tap the suggestion to accept it" : "Tab accepts · Esc, then Tab leaves");
+      this.#overlay.show(this.#field, this.#caret, suggestion, paused || this.#afterTab ? hint : "");
+    } else {
+      this.#overlay.hide(this.#field);
+    }
+    const how = touch ? "Tap it to accept." : "Tab accepts, Escape dismisses.";
+    const tells = paused && this.#overlay.showing;
+    if (tells) this.#news = "";
+    this.#overlay.say(tells ? `Suggestion: ${suggestion.trim()}. ${how}` : this.#news);
+  }
+
+  /** Whether the suggestion was on the screen, and is still right and in sight after all that scripts did since. */
+  #isSeen(): boolean {
+    this.#read();
+    if (this.#overlay.showing) this.#place();
+    return this.#overlay.showing;
+  }
+
+  #press(event: KeyboardEvent): void {
+    // Autofill sends this event without a key.
+    if (!/^(Tab|Escape|Arrow)/.test(event.key ?? "")) {
+      this.#afterTab = false;
+      return;
+    }
+    const text = this.#controller.press(event, this.#isSeen());
+    if (text === undefined) return;
+    event.preventDefault();
+    event.stopPropagation();
+    this.#afterTab = event.key === "Tab";
+    if (text) this.#insert(text);
+    if (event.key === "Escape") this.#events.onDismiss?.();
+  }
+
+  #pick(): void {
+    if (this.#isSeen()) this.#insert(this.#controller.accept());
+  }
+
+  #insert(text: string): void {
+    this.#news = `Inserted: ${text.trim()}`;
+    this.#field?.insert(text);
+    this.#revealCaret();
+    this.refresh();
+    this.#events.onAccept(text);
+  }
+
+  /** Browsers scroll a field to its caret only after a real key. */
+  #revealCaret(): void {
+    const field = this.#field;
+    const scale = field && scaleOf(field.element);
+    const caret = scale && field.layout(scale, this.#overlay.scratch)?.caret;
+    if (!caret) return;
+    const { left, right, bottom } = innerBox(field.element, scale, false);
+    const across = Math.max(caret.right + 1 - right, 0) + Math.min(caret.left - left, 0);
+    field.element.scrollLeft += across / scale.x / scale.zoom;
+    field.element.scrollTop += Math.max(caret.bottom - bottom, 0) / scale.y / scale.zoom;
+  }
+}

@@ -1,0 +1,101 @@
+import type { Caret } from "../../autocomplete/index.ts";
+import { type Box, textBoxes } from "./box.ts";
+import type { Field, Layout } from "./field.ts";
+import { isBlock, type Position, textAround } from "./rich-text.ts";
+import { drawnWithin, innerBox, type Scale } from "./screen.ts";
+
+const NOT_TEXT = "img, svg, video, canvas, iframe, input, hr, [contenteditable=false]";
+
+/** A `contenteditable` element. Its DOM is its value and often an editor's, so no suggestion goes into it. */
+export class RichField implements Field {
+  readonly element: HTMLElement;
+
+  constructor(element: HTMLElement) {
+    this.element = element;
+  }
+
+  read(): Required<Caret> | undefined {
+    const caret = this.#position();
+    return caret && this.element.isContentEditable ? textAround(this.element, caret) : undefined;
+  }
+
+  stamp(): unknown[] {
+    const { node, offset } = this.#position() ?? {};
+    return [this.element.textContent, node, offset];
+  }
+
+  takes(): boolean {
+    return true;
+  }
+
+  layout(scale: Scale): Layout | undefined {
+    const position = this.#position();
+    const caret = position && caretBox(position);
+    if (!caret) return undefined;
+    const holder =
+      position.node instanceof Element ? position.node : (position.node.parentElement as Element);
+    const block = drawnWithin(holder).find(
+      (each) => each === this.element || isBlock(getComputedStyle(each)),
+    );
+    const style = getComputedStyle(holder);
+    return {
+      caret,
+      text: contentBoxes(this.element),
+      column: innerBox(block as HTMLElement, scale, false),
+      style,
+      wraps: !/^(pre|nowrap)$/.test(style.whiteSpace),
+    };
+  }
+
+  insert(text: string): void {
+    // Editors with a model of their own cancel this event and make the edit. execCommand does not send it.
+    const init = { bubbles: true, composed: true, cancelable: true, inputType: "insertText", data: text };
+    if (!this.element.dispatchEvent(new InputEvent("beforeinput", init))) return;
+    this.#endUndoStep();
+    // This is deprecated, but nothing else keeps the undo history.
+    document.execCommand("insertText", false, text);
+    this.#endUndoStep();
+  }
+
+  /** Any move of the selection does that. */
+  #endUndoStep(): void {
+    const caret = this.#position();
+    if (!caret) return;
+    getSelection()?.setBaseAndExtent(this.element, 0, caret.node, caret.offset);
+    getSelection()?.collapse(caret.node, caret.offset);
+  }
+
+  #position(): Position | undefined {
+    const root = this.element.getRootNode();
+    const selection = getSelection();
+    if (!selection?.rangeCount) return undefined;
+    const range =
+      root instanceof ShadowRoot && selection.getComposedRanges
+        ? selection.getComposedRanges({ shadowRoots: [root] })[0]
+        : selection.getRangeAt(0);
+    if (!range?.collapsed || !this.element.contains(range.endContainer)) return undefined;
+    return { node: range.endContainer, offset: range.endOffset };
+  }
+}
+
+function caretBox({ node, offset }: Position): Box | undefined {
+  if (node instanceof Text) {
+    const range = new Range();
+    range.setStart(node, offset);
+    return range.getClientRects()[0];
+  }
+  // Between two nodes a range has no box. The end of the one before has, and so has an empty line's <br>.
+  const [previous, next] = [node.childNodes[offset - 1], node.childNodes[offset]];
+  if (next instanceof HTMLBRElement) return next.getClientRects()[0];
+  if (!previous) return undefined;
+  return caretBox({
+    node: previous,
+    offset: previous instanceof Text ? previous.length : previous.childNodes.length,
+  });
+}
+
+function contentBoxes(node: Node): Box[] {
+  if (node instanceof Text) return textBoxes(node);
+  if (node instanceof Element && node.matches(NOT_TEXT)) return [...node.getClientRects()];
+  return [...node.childNodes].flatMap(contentBoxes);
+}

@@ -1,0 +1,54 @@
+/** Which elements can be completed. */
+import type { Field } from "./field.ts";
+import { RichField } from "./rich-field.ts";
+import { TextField } from "./text-field.ts";
+
+const FIELDS = "input, textarea, [contenteditable]";
+/** The other types have no caret that a script can read. */
+const INPUT_TYPES = ["text", "search", "url", "tel"];
+const SECRET_PURPOSES = /password|one-time-code|cc-(number|csc)/i;
+
+/** A "show password" button turns one into a text field. */
+const passwords = new WeakSet<Element>();
+
+export function isSecret(element: Element): boolean {
+  if (element instanceof HTMLInputElement && element.type === "password") passwords.add(element);
+  const masked = /disc|circle|square/.test(
+    getComputedStyle(element).getPropertyValue("-webkit-text-security"),
+  );
+  return passwords.has(element) || masked || SECRET_PURPOSES.test(element.getAttribute("autocomplete") ?? "");
+}
+
+/** Why an element cannot be completed, if it cannot. */
+function objectionTo(element: Element): string | undefined {
+  if (isSecret(element)) return "is a field for a password or another secret, which is never completed";
+  if (element instanceof HTMLInputElement && !INPUT_TYPES.includes(element.type))
+    return `is an <input type="${element.type}">, and only ${INPUT_TYPES.join(", ")} inputs can be completed`;
+  if (element.matches(FIELDS)) return undefined;
+  return `is a <${element.localName}>, not an <input>, a <textarea> or a contenteditable element`;
+}
+
+/** The element itself, or for a component the fields in its open shadow root. */
+function fieldsOf(target: Element): Element[] {
+  const inner = [...(target.shadowRoot?.querySelectorAll("*") ?? [])].flatMap(fieldsOf);
+  return target.matches(FIELDS) ? [target] : inner;
+}
+
+/** What is wrong with the element that `for` names, if anything is. */
+export function problemWith(target: Element | null, id: string | null | undefined): string | undefined {
+  if (!id) return "<nextword-complete> needs the id of a field in its `for` attribute.";
+  if (!target)
+    return `<nextword-complete> finds no element with the id "${id}" in its own document or shadow root.`;
+  const fields = fieldsOf(target);
+  if (fields.some((field) => !objectionTo(field))) return undefined;
+  return `The target of <nextword-complete for="${id}"> ${objectionTo(fields[0] ?? target)}.`;
+}
+
+export function canComplete(element: Element | null, target: Element | null): element is HTMLElement {
+  return element !== null && target !== null && fieldsOf(target).includes(element) && !objectionTo(element);
+}
+
+export function fieldFor(element: HTMLElement): Field {
+  const plain = element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement;
+  return plain ? new TextField(element) : new RichField(element);
+}
