@@ -11,7 +11,7 @@ import { quick } from "../../wasm/toolchain/cmake.mjs";
 import { serve } from "../../wasm/toolchain/server.mjs";
 import { npmProgram, outputOf, runQuietly } from "../../wasm/toolchain/system.mjs";
 import { launchChromium } from "../support/browser.ts";
-import { failure } from "../support/chat-models.ts";
+import { failure, loadForTest, user } from "../support/chat-models.ts";
 import { examples } from "../support/docs.ts";
 import { temporaryFolder } from "../support/model-host.ts";
 import { ROOT } from "../support/paths.ts";
@@ -36,7 +36,7 @@ let browser: Browser;
 beforeAll(async () => {
   project = await emptyProject();
   await install(project, await pack(join(project, "packed")));
-  for (const name of ["@ai-sdk", "vue", "esbuild", ".bin/esbuild"])
+  for (const name of ["@ai-sdk", "ai", "openai", "vue", "esbuild", ".bin/esbuild"])
     await symlink(join(ROOT, "node_modules", name), join(project, "node_modules", name));
   await mkdir(join(project, "src"));
   await writeFile(join(project, "src/index.js"), program("./model/", SHOW));
@@ -191,6 +191,35 @@ describe("an esbuild bundle", () => {
       expect(await resultAt(browser, server.url)).toEqual(failure("environment", "setAssetsUrl()"));
     },
   );
+
+  test("for a browser runs both adapters", async () => {
+    const app = `${withAssetsAt("/nextword/")}
+      import { streamText } from "ai";
+      import { nextword } from "nextword/ai-sdk";
+      import { createFetch } from "nextword/openai";
+      import OpenAI from "openai";
+      const client = new OpenAI({ fetch: createFetch("/model/"), apiKey: "unused", baseURL: location.origin, dangerouslyAllowBrowser: true });
+      const messages = [{ role: "user", content: "Hi" }];
+      const openai = await client.chat.completions.stream({ model: "any", messages, max_tokens: 5, temperature: 0 }).finalContent();
+      const aiSdk = await streamText({ model: nextword("/model/"), messages, maxOutputTokens: 5, temperature: 0 }).text;
+      ${SHOW} JSON.stringify({ openai, aiSdk });`;
+    const script = await bundle(app, join(project, "adapters/app.js"), { format: "esm" });
+    const mounts = {
+      "/app.js": script,
+      "/model/": model,
+      "/nextword/": join(project, "node_modules/nextword/dist"),
+    };
+    const server = await serve({
+      mounts,
+      pages: { "/": page(`<script type="module" src="app.js"></script>`) },
+    });
+    onTestFinished(server.close);
+    const { text } = await (await loadForTest(model)).generate([user("Hi")], {
+      maxTokens: 5,
+      temperature: 0,
+    });
+    expect(await resultAt(browser, server.url)).toEqual({ openai: text, aiSdk: text });
+  });
 
   test("for a browser works when it is built as the manual says", async () => {
     await writeFile(join(project, "app.js"), withAssetsAt("nextword/") + program("./model/", SHOW));
