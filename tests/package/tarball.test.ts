@@ -36,7 +36,7 @@ let browser: Browser;
 beforeAll(async () => {
   project = await emptyProject();
   await install(project, await pack(join(project, "packed")));
-  for (const name of ["@ai-sdk", "ai", "openai", "vue", "esbuild", ".bin/esbuild"])
+  for (const name of ["@ai-sdk", "@codemirror", "ai", "openai", "vue", "esbuild", ".bin/esbuild"])
     await symlink(join(ROOT, "node_modules", name), join(project, "node_modules", name));
   await mkdir(join(project, "src"));
   await writeFile(join(project, "src/index.js"), program("./model/", SHOW));
@@ -78,7 +78,10 @@ describe("in Node", () => {
   // A quick build writes no types.
   test.skipIf(quick)("the types stand alone, and catch a wrong option", async () => {
     const source = `import { load } from "nextword";
+      import "nextword/autocomplete";
+      import "nextword/codemirror";
       import "nextword/elements";
+      import "nextword/study";
       import { nextword } from "nextword/ai-sdk";
       import { createFetch } from "nextword/openai";
       const model = await load("model.gguf");

@@ -13,8 +13,11 @@ import { root } from "./system.mjs";
 const DIST = join(root, "dist");
 const MODULES = join(root, "build/wasm");
 
-/** Leaves imports of the library as imports of dist/index.js, so that a page holds one copy of it. */
-const SHARE_LIBRARY = { input: { external: ["nextword"] }, output: { paths: { nextword: "./index.js" } } };
+/** Leaves imports of the library and of its peers as imports, so that a page holds one copy of each. */
+const SHARE_LIBRARY = {
+  input: { external: ["nextword", /^@codemirror\//] },
+  output: { paths: { nextword: "./index.js" } },
+};
 
 /** Every source file that has gone into a bundle. */
 const bundledFiles = new Set();
@@ -41,6 +44,8 @@ export async function bundle() {
   await bundleScript("converter", "web/lib/checkpoint/convert.ts");
   await bundleScript("elements", "web/elements/index.ts", SHARE_LIBRARY);
   await bundleScript("study", "web/study/index.ts", SHARE_LIBRARY);
+  await bundleScript("autocomplete", "web/autocomplete/index.ts", SHARE_LIBRARY);
+  await bundleScript("codemirror", "web/codemirror/index.ts", SHARE_LIBRARY);
   await bundleScript("ai-sdk", "web/adapters/ai-sdk/index.ts", SHARE_LIBRARY);
   await bundleScript("openai", "web/adapters/openai/index.ts", SHARE_LIBRARY);
   await bundleScript("cli", "web/cli/main.ts", {

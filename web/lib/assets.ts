@@ -42,18 +42,22 @@ export function setAssetsUrl(url: string | URL): void {
   }
 }
 
+/** @internal */
 export function workerUrl(): string {
   return assetUrl("worker.js");
 }
 
+/** @internal */
 export function converterUrl(): string {
   return assetUrl("converter.js");
 }
 
+/** @internal */
 export function scriptUrls(): ScriptUrls {
   return { chat: assetUrl("chat.js"), constraints: assetUrl("constraints.js") };
 }
 
+/** @internal */
 export function builds(): Builds {
   const build = (name: keyof Builds): Builds[keyof Builds] => ({
     script: assetUrl(`core-${name}.js`),
@@ -67,6 +71,7 @@ export function builds(): Builds {
   };
 }
 
+/** @internal */
 export function missingAssets(problem: string): NextwordError {
   const cure = folder
     ? "The folder given to setAssetsUrl() must be a copy of node_modules/nextword/dist."
