@@ -18,7 +18,8 @@ constexpr double kSureOfWord = 0.4;
 constexpr double kSureOfNeededWord = 0.2;  // without it, the word before would dangle
 constexpr double kSureOfMark = 0.7;        // a wrong comma spoils the word that it is attached to
 
-constexpr double kMayEnd = 0.02;  // after "the" or "and", a phrase's end has less chance than this
+constexpr double kMayEnd = 0.02;          // after "the" or "and", a phrase's end has less chance than this
+constexpr double kLineBreakWeight = 0.1;  // a model has read much text that was wrapped at any word
 constexpr float kNegligibleLogprob = -10;
 
 std::string BytesOf(std::span<const TokenId> tokens, const Tokenizer& tokenizer) {
@@ -220,8 +221,9 @@ absl::StatusOr<bool> Completion::IsGoodEnd(const Growing& growing) {
   double chance = 0;
   for (TokenId token = 0; token < std::ssize(logprobs); ++token) {
     if (logprobs[token] < kNegligibleLogprob) continue;
-    if (decoder_.IsEnd(token) ? !suffix_.goes_on() : suffix_.StartsWith(decoder_.tokenizer.Bytes(token)))
-      chance += std::exp(logprobs[token]);
+    const std::string_view bytes = decoder_.tokenizer.Bytes(token);
+    if (decoder_.IsEnd(token) ? !suffix_.goes_on() : suffix_.StartsWith(bytes))
+      chance += std::exp(logprobs[token]) * (BreaksLine(bytes) ? kLineBreakWeight : 1);
   }
   return chance >= kMayEnd;
 }
