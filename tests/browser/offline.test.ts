@@ -12,6 +12,7 @@ import { LLAMA_GGUF_PATH, startModelHost, temporaryFolder } from "../support/mod
 import { expectWorks, runInPage } from "../support/page-model.ts";
 import { DIST } from "../support/paths.ts";
 import { type Server, startServer } from "../support/server.ts";
+import { tinyModel } from "../support/tiny-models.ts";
 
 const DRAFT = "The boats in the har";
 
@@ -114,6 +115,28 @@ test.skipIf(!hasFirefox)("so does Firefox, and Tab accepts it", async () => {
   await page.keyboard.press("Tab");
   const draft = await page.$eval("pierce/textarea", (field) => (field as HTMLTextAreaElement).value);
   expect(draft).toBe(DRAFT + suggestion);
+});
+
+test("the starter and the article's recording work offline once they have been used", async () => {
+  expect(await runCli("site", site, "-m", LLAMA_GGUF_PATH, "--starter", tinyModel("gpt2"))).toMatchObject({
+    code: 0,
+  });
+  const browser = await startBrowser();
+  const useBoth = async (): Promise<Page> => {
+    const page = await open(browser, url);
+    await page.getByText("tiny starter model").waitFor();
+    await untilSaved(page);
+    await page.goto(`${url}article.html`);
+    await page.getByText("Recording of SmolLM2").first().waitFor();
+    return page;
+  };
+  const page = await useBoth();
+  await vi.waitUntil(
+    () => page.evaluate(async () => Boolean(await caches.match("article.nextword"))),
+    60_000,
+  );
+  await server.close();
+  await useBoth();
 });
 
 test("a host without headers gets threads from one reload, and the saved page outlasts its failures", async () => {

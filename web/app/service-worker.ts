@@ -1,5 +1,6 @@
 // Keeps the page's files for offline use, and adds the headers that threads need. Models pass it by:
 // the library has its own cache for them.
+import { hasRelaxedSimd } from "../lib/simd.ts";
 
 /** Filled in by the build: the page's files, and a hash of them all. */
 declare const BUILD: { version: string; files: string[] };
@@ -46,10 +47,19 @@ worker.addEventListener("fetch", (event) => {
 async function saveFiles(): Promise<void> {
   const cache = await caches.open(CACHE_NAME);
   const saved = new Set((await cache.keys()).map((request) => request.url));
-  const missing = files.filter((path) => !saved.has(scope + path));
+  const missing = files.filter((path) => isSavedAhead(path) && !saved.has(scope + path));
   await cache.addAll(
     missing.map((path) => new Request(scope + path, { cache: isHashed(path) ? "default" : "no-cache" })),
   );
+}
+
+/** A first visit should cost little. A recording is saved when used, and relaxed SIMD needs no plain core. */
+function isSavedAhead(path: string): boolean {
+  return !isRecording(path) && !(/core-\w+-plain/.test(path) && hasRelaxedSimd());
+}
+
+function isRecording(path: string): boolean {
+  return path.endsWith(".nextword");
 }
 
 function isHashed(path: string): boolean {
@@ -71,18 +81,21 @@ async function savedFirst(request: Request): Promise<Response> {
 async function networkFirst(event: WorkerEvent, path: string): Promise<Response> {
   const options = { cacheName: CACHE_NAME, ignoreVary: true };
   const saved = await caches.match(scope + path, options).catch(() => undefined);
-  const fetched = fetch(event.request, { cache: "no-cache" });
+  // The library asks for a range of a recording, and a cache takes only whole answers.
+  const fetched = fetch(isRecording(path) ? scope + path : event.request, { cache: "no-cache" });
+  // The site's model can change while the page's files, and so this worker, stay the same.
+  if (path === "site.json" || isRecording(path))
+    event.waitUntil(saveCopy(path, fetched).catch(() => undefined));
   if (!saved) return fetched;
 
   const timeout = new Promise<undefined>((resolve) => setTimeout(resolve, PATIENCE_MILLISECONDS));
   const response = await Promise.race([fetched.catch(() => undefined), timeout]);
-  if (!response || response.status >= 400) return saved;
-  if (path === "site.json" && response.ok) {
-    // The site's model can change while the page's files, and so this worker, stay the same.
-    const copy = response.clone();
-    event.waitUntil(caches.open(CACHE_NAME).then((cache) => cache.put(scope + path, copy)));
-  }
-  return response;
+  return !response || response.status >= 400 ? saved : response;
+}
+
+async function saveCopy(path: string, fetched: Promise<Response>): Promise<void> {
+  const copy = (await fetched).clone();
+  if (copy.ok) await (await caches.open(CACHE_NAME)).put(scope + path, copy);
 }
 
 function isolate(response: Response): Response {
@@ -93,5 +106,3 @@ function isolate(response: Response): Response {
     headers.set("Cross-Origin-Embedder-Policy", "require-corp");
   return new Response(response.body, { status: response.status, statusText: response.statusText, headers });
 }
-
-export {};
