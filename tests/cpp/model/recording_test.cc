@@ -4,13 +4,14 @@
 #include <cmath>
 #include <functional>
 #include <limits>
-#include <random>
+#include <optional>
 #include <vector>
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "model/recording_curve.h"
 #include "model/recording_exercise.h"
+#include "support/noise.h"
 
 namespace nextword {
 namespace {
@@ -84,14 +85,14 @@ TEST(Recording, RefusesEveryShorterOrLongerBody) {
 }
 
 TEST(Recording, AnyChangedBodyIsRefusedOrSound) {
-  std::mt19937 random(1);
+  Noise noise(1);
   int accepted = 0;
   for (int round = 0; round < 20'000; ++round) {
     Bytes body = Example();
-    for (uint32_t edits = 1 + (random() % 3); edits > 0; --edits) {
-      const auto at = body.begin() + static_cast<int>(random() % body.size());
-      const auto byte = static_cast<uint8_t>(random() % 2 == 0 ? random() : random() % 6);
-      if (random() % 4 == 0) {
+    for (int edits = 1 + noise.Below(3); edits > 0; --edits) {
+      const auto at = body.begin() + noise.Below(static_cast<int>(body.size()));
+      const auto byte = static_cast<uint8_t>(noise.Below(noise.Below(2) == 0 ? 256 : 6));
+      if (noise.Below(4) == 0) {
         body.insert(at, byte);
       } else {
         *at = byte;
@@ -120,11 +121,13 @@ double TotalMass(const std::vector<float>& sorted, double temperature) {
 }
 
 TEST(LogitCurve, KeepsTheOrderAndTheMassOfAnyVocabulary) {
-  std::mt19937 random(2);
-  std::extreme_value_distribution<float> logits(-3, 1.5);
+  Noise noise(2);
   for (const int size : {1, 2, 17, 129, 5000, 49'152, 262'144}) {
     std::vector<float> sorted(size);
-    for (float& logit : sorted) logit = logits(random);
+    // A Gumbel distribution has a few high values over a long tail, as real logits do.
+    for (float& logit : sorted) {
+      logit = static_cast<float>(-1.5 * std::log(-std::log((noise.Below(1 << 24) + 0.5) / (1 << 24))));
+    }
     std::ranges::sort(sorted, std::greater());
     for (const int detail : {1, 8}) {
       const std::vector<float> played = RoundTrip(sorted, detail);
