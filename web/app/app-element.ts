@@ -112,7 +112,7 @@ export class AppElement extends PageElement {
           margin-block: 0.8em;
         }
         .model-bar .row {
-          row-gap: 0;
+          row-gap: 0.35em;
         }
       }
       footer {

@@ -9,8 +9,10 @@ import type { Settings } from "./state/settings.ts";
 import { viewStyles } from "./styles/views.ts";
 import { beamsView } from "./views/beams.ts";
 import { compareView } from "./views/compare.ts";
-import { errorNote, inputValue } from "./views/controls.ts";
+import { constraintPicker } from "./views/constraint.ts";
+import { inputValue, type View } from "./views/controls.ts";
 import { moreOptions } from "./views/options.ts";
+import { preamble } from "./views/preamble.ts";
 import { shareView } from "./views/share.ts";
 import { stagesView } from "./views/stages.ts";
 import { revealCursor, textView } from "./views/text.ts";
@@ -40,17 +42,23 @@ export class ExplorerElement extends BaseElement {
         margin-top: max(-0.7em, -1cqw);
       }
       .prompt {
-        display: flex;
-        flex: 1 1 20em;
-        align-items: baseline;
-        gap: 0.9em;
+        flex: 1 1 18em;
       }
       .prompt textarea {
-        field-sizing: content;
-        min-width: 0;
-        max-height: 9em;
         font: 1.1em / 1.4 var(--text-font);
-        resize: none;
+      }
+      .picker {
+        flex: 0 1 auto;
+      }
+      .picker select {
+        height: 2.58em;
+        padding-inline: 0.4em;
+      }
+      .preamble {
+        flex-basis: 100%;
+      }
+      .labelled:not(.picker) > :first-child {
+        width: 3.9em;
       }
       .tabs {
         display: flex;
@@ -83,9 +91,25 @@ export class ExplorerElement extends BaseElement {
         margin-inline: -0.6em;
         font-size: 0.93em;
       }
-      @container (width < 46em) {
-        .tabs {
+      @container (width < 36em) {
+        .top {
+          row-gap: 0.5em;
+        }
+        .picker {
           flex-grow: 1;
+        }
+        .top .labelled > :first-child {
+          width: 4.8em;
+        }
+      }
+      @container (width < 60em) {
+        .tabs {
+          flex: 1 1 100%;
+        }
+      }
+      @container (width >= 60em) {
+        .preamble {
+          order: 1;
         }
       }
       @container (width >= 46em) {
@@ -106,6 +130,7 @@ export class ExplorerElement extends BaseElement {
   /** @internal The page's run, which outlives this element. */
   declare run?: Run;
   declare private message?: string;
+  protected override readonly placesFailures = true;
   /** What decides where the selected token stands. The reader may scroll away until that changes. */
   #place = "";
   #revealed = "";
@@ -121,18 +146,18 @@ export class ExplorerElement extends BaseElement {
     const run = this.run ?? this.use(Run, context);
     this.#place = `${view} ${run.cursor} ${prompt}`;
     run.onToken = ({ id, text, logprob, rank }) => this.emit("token", { id, text, logprob, rank });
+    const [above, figure] = this.#view(context, run);
     return html`<div class="top">
-        <label class="prompt"><span class="hint">Prompt</span>
+        <label class="labelled prompt"><span class="hint">Prompt</span>
           <textarea rows="1" dir="auto" spellcheck="false" placeholder="The start of a text" .value=${prompt}
             @input=${(event: Event) => setup.change({ prompt: inputValue(event) })}></textarea>
         </label>
+        ${constraintPicker(setup)} ${above}
         <div class="tabs" role="group" aria-label="View">
           ${TABS.map(([id, label]) => html`<button type="button" aria-pressed=${id === view} @click=${() => setup.change({ view: id })}>${label}</button>`)}
         </div>
       </div>
-      ${view === "steps" ? html`${errorNote(this.run?.error)}${textView(run)}${stagesView(run, { width: this.frame.width, pickable: true })}` : nothing}
-      ${view === "compare" ? compareView(this.use(Comparison, context), this.use(OwnText, context)) : nothing}
-      ${view === "beams" ? beamsView(this.use(BeamTree, context)) : nothing}
+      ${figure}
       <div class="foot">
         ${view === "steps" ? moreOptions(setup, view) : nothing}
         <div class="row share">
@@ -146,6 +171,24 @@ export class ExplorerElement extends BaseElement {
     super.updated();
     if (this.#place !== this.#revealed) revealCursor(this.renderRoot);
     this.#revealed = this.#place;
+  }
+
+  #view(context: Context, run: Run): [above: View, figure: TemplateResult] {
+    switch (context.setup.settings.view) {
+      case "steps":
+        return [
+          preamble(run),
+          html`${textView(run)}${stagesView(run, { width: this.frame.width, pickable: true })}`,
+        ];
+      case "compare": {
+        const [comparison, own] = [this.use(Comparison, context), this.use(OwnText, context)];
+        return [preamble(comparison, own), compareView(comparison, own)];
+      }
+      case "beams": {
+        const tree = this.use(BeamTree, context);
+        return [preamble(tree), beamsView(tree)];
+      }
+    }
   }
 
   #say(message: string): void {

@@ -1,4 +1,4 @@
-import type { TemplateResult } from "lit";
+import { html, type TemplateResult } from "lit";
 import { BaseElement } from "./base-element.ts";
 import { BeamTree } from "./state/beam-tree.ts";
 import { Comparison } from "./state/comparison.ts";
@@ -8,11 +8,14 @@ import { Run } from "./state/run.ts";
 import { viewStyles } from "./styles/views.ts";
 import { beamsView } from "./views/beams.ts";
 import { compareView } from "./views/compare.ts";
+import { preamble } from "./views/preamble.ts";
 import { stagesFigure } from "./views/stages.ts";
 
 /** One view by itself, on a prompt that the author sets. */
 abstract class FigureElement extends BaseElement {
   static override styles = [BaseElement.styles, viewStyles];
+
+  protected override readonly placesFailures = true;
 }
 
 /** `<nextword-stages>`: how the token after the prompt gets chosen. */
@@ -25,13 +28,15 @@ export class StagesElement extends FigureElement {
 /** `<nextword-compare>`: greedy decoding, sampling and beam search side by side. */
 export class CompareElement extends FigureElement {
   protected renderView(context: Context): TemplateResult {
-    return compareView(this.use(Comparison, context), this.use(OwnText, context));
+    const [comparison, own] = [this.use(Comparison, context), this.use(OwnText, context)];
+    return html`${preamble(comparison, own)} ${compareView(comparison, own)}`;
   }
 }
 
 /** `<nextword-beams>`: the tree of a beam search. */
 export class BeamsElement extends FigureElement {
   protected renderView(context: Context): TemplateResult {
-    return beamsView(this.use(BeamTree, context));
+    const tree = this.use(BeamTree, context);
+    return html`${preamble(tree)} ${beamsView(tree)}`;
   }
 }

@@ -83,6 +83,19 @@ describe("stages", () => {
     ]);
   });
 
+  test("show DRY and top-nσ", async () => {
+    const page = await open("/app/#v=1&prompt=It+sat+on+the+mat+and+sat+on+the&dry-base=2");
+    await page.getByText("More options").click();
+    // The logs of the eight chances have a standard deviation of 0.83, and ln(34 / 18) is 0.64.
+    await slide(page, "Top-nσ", 1);
+    await eventually(async () => (await figures(page, "trim")).slice(0, 2)).toEqual(["2", "48.0%"]);
+    // "mat" would carry on a repeat of three tokens, so its logit of −1.08 loses 0.5 × 2^(3 − 2).
+    await slide(page, "DRY", 0.5);
+    const row = stage(page, "penalties").getByRole("row", { name: "mat" });
+    await eventually(() => text(row.locator(".detail"))).toBe("−2.08");
+    await page.waitForURL(/top-n-sigma=1&dry=0.5&dry-base=2/);
+  });
+
   test("sum the tail in one row, and add a card for penalties", async () => {
     const page = await open("/tail.html");
     await eventually(() => text(stage(page, "scores").locator(".tail"))).toBe("4 more 33.3%");

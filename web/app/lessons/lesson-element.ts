@@ -12,6 +12,7 @@ import { stageCards } from "../../elements/state/stage-cards.ts";
 import { viewStyles } from "../../elements/styles/views.ts";
 import { beamsView } from "../../elements/views/beams.ts";
 import { compareView } from "../../elements/views/compare.ts";
+import { preamble } from "../../elements/views/preamble.ts";
 import { stagesFigure } from "../../elements/views/stages.ts";
 import { tokenName } from "../../elements/views/token.ts";
 import { readingStyles } from "../page-element.ts";
@@ -107,6 +108,7 @@ class LessonElement extends BaseElement {
 
   declare page: Page;
   declare lesson: Lesson;
+  protected override readonly placesFailures = true;
 
   override connectedCallback(): void {
     const { table, settings } = this.lesson;
@@ -145,13 +147,13 @@ class LessonElement extends BaseElement {
       case "compare": {
         const [comparison, own] = [this.use(Comparison, context), this.use(OwnText, context)];
         return [
-          compareView(comparison, own),
+          html`${preamble(comparison, own)}${compareView(comparison, own)}`,
           comparison.settled ? lesson.observe(comparison, own) : undefined,
         ];
       }
       case "beams": {
         const tree = this.use(BeamTree, context);
-        return [beamsView(tree), tree.outcome && lesson.observe(tree)];
+        return [html`${preamble(tree)}${beamsView(tree)}`, tree.outcome && lesson.observe(tree)];
       }
       case "batching":
         return [batchingView(this.use(BatchingTest, context))];

@@ -32,6 +32,7 @@ export const WHOLE_TEXTS: Lesson[] = [
     },
     tries: [
       { label: "Penalise repeats", settings: { frequencyPenalty: 1 } },
+      { label: "Use DRY", settings: { dry: 0.8 } },
       { label: "Sample cautiously", settings: { temperature: 0.1, strategy: "sampling" } },
     ],
   },

@@ -1,4 +1,5 @@
 import type { Beam, Result, Token } from "nextword";
+import { constraintOptions, constraintSource } from "./constraint.ts";
 import { Experiment, pace, pause, SETTLE_MS } from "./experiment.ts";
 import { beamOptions, penaltyOptions } from "./settings.ts";
 
@@ -51,7 +52,7 @@ export class BeamTree extends Experiment {
 
   protected inputs(): unknown {
     const { prompt, depth } = this.settings;
-    return [prompt, depth, beamOptions(this.settings)];
+    return [prompt, depth, constraintSource(this.settings), beamOptions(this.settings)];
   }
 
   protected restart(): void {
@@ -63,7 +64,7 @@ export class BeamTree extends Experiment {
     void this.attempt(async (model, signal) => {
       await pause(SETTLE_MS, signal);
       const { prompt, beams, depth, lengthPenalty } = this.settings;
-      const options = { maxTokens: depth, signal };
+      const options = { ...constraintOptions(this.settings), maxTokens: depth, signal };
       const branch = (node: Beam): Branch => {
         const tokens = [...(levels.at(-1)?.find(({ id }) => id === node.parent)?.tokens ?? []), node.token];
         return { ...node, tokens, total: node.score * tokens.length ** lengthPenalty };

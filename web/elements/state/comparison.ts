@@ -1,4 +1,5 @@
 import type { Generating, Model, Step } from "nextword";
+import { constraintOptions, constraintSource } from "./constraint.ts";
 import { Experiment, pause, SETTLE_MS } from "./experiment.ts";
 import { beamOptions, laterSeed, penaltyOptions, samplingOptions } from "./settings.ts";
 
@@ -54,7 +55,13 @@ export class Comparison extends Experiment {
 
   protected inputs(): unknown {
     const { prompt, maxTokens } = this.settings;
-    return [prompt, maxTokens, beamOptions(this.settings), samplingOptions(this.settings)];
+    return [
+      prompt,
+      maxTokens,
+      constraintSource(this.settings),
+      beamOptions(this.settings),
+      samplingOptions(this.settings),
+    ];
   }
 
   protected restart(): void {
@@ -75,7 +82,11 @@ export class Comparison extends Experiment {
 
   async #write(model: Model, text: Text, options: Generating): Promise<void> {
     const { prompt, maxTokens } = this.settings;
-    for await (const step of model.stream(prompt, { ...options, maxTokens })) {
+    for await (const step of model.stream(prompt, {
+      ...options,
+      ...constraintOptions(this.settings),
+      maxTokens,
+    })) {
       text.steps = [...text.steps, step];
       this.notify();
     }
@@ -85,7 +96,8 @@ export class Comparison extends Experiment {
 
   async #search(model: Model, text: Text, signal: AbortSignal): Promise<void> {
     const { prompt, maxTokens } = this.settings;
-    const [best] = await model.beamSearch(prompt, { ...beamOptions(this.settings), maxTokens, signal });
+    const options = { ...beamOptions(this.settings), ...constraintOptions(this.settings), maxTokens, signal };
+    const [best] = await model.beamSearch(prompt, options);
     text.steps = best?.steps ?? [];
     text.done = true;
   }

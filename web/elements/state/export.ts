@@ -1,4 +1,5 @@
 import { textOf } from "../format.ts";
+import { constraintOptions } from "./constraint.ts";
 import type { Run } from "./run.ts";
 import { samplingOptions } from "./settings.ts";
 
@@ -15,7 +16,7 @@ export function runAsJson({ context, settings, steps, branches }: Run): string {
       fingerprint: model?.info.fingerprint,
     },
     prompt: settings.prompt,
-    options: samplingOptions(settings),
+    options: { ...samplingOptions(settings), ...constraintOptions(settings) },
     text: textOf(steps.filter(({ id }) => !eosIds.includes(id))),
     tokens: steps.map(({ id, text, logprob, rank }) => ({ id, text, logprob, rank })),
     branches: branches.map((path) => path.map(({ id }) => id)),
@@ -26,7 +27,11 @@ export function runAsJson({ context, settings, steps, branches }: Run): string {
 /** A program that generates with the run's model, prompt and settings. */
 export function runAsCode({ context, settings }: Run): string {
   const { name, source, isTable } = context.models.current;
-  const options = Object.entries({ ...samplingOptions(settings), maxTokens: settings.maxTokens });
+  const options = Object.entries({
+    ...samplingOptions(settings),
+    ...constraintOptions(settings),
+    maxTokens: settings.maxTokens,
+  });
   return [
     'import { load } from "nextword";',
     "",

@@ -1,5 +1,6 @@
 import type { Model, Session, Step, Trace } from "nextword";
 import { commonLength, isCutOff, type Path, setAside } from "./branches.ts";
+import { constraintOptions, constraintSource } from "./constraint.ts";
 import { Experiment, pace, pause } from "./experiment.ts";
 import { takesOver } from "./recording.ts";
 import { laterSeed, randomSeed, type Settings, samplingOptions } from "./settings.ts";
@@ -157,37 +158,46 @@ export class Run extends Experiment {
   }
 
   protected inputs(): unknown {
-    return this.settings.prompt;
+    return [this.settings.prompt, constraintSource(this.settings)];
   }
 
   protected restart(): void {
-    const carried = this.#carried();
-    const cursor = this.cursor < this.lastPlace ? this.cursor : carried.length;
+    const { ids = [], cursor = 0, draw } = this.#carried() ?? {};
     this.#origin = { model: this.context.models.model, prompt: this.settings.prompt };
     this.steps = [];
     this.branches = [];
     this.cursor = 0;
     this.#playing = this.#session = this.draw = this.counts = undefined;
     this.#queue = this.attempt(async (model, signal) => {
-      const session = await model.createSession(this.settings.prompt, { signal }).catch((error: unknown) => {
-        if (!signal.aborted) this.trace = undefined;
-        throw error;
-      });
+      const session = await this.#open(model, signal);
       if (signal.aborted) return session.dispose();
       signal.addEventListener("abort", () => session.dispose());
       this.#session = session;
       this.#promptLength = session.tokens.length;
       await this.#inspect(session, signal);
     });
-    if (carried.length > 0) void this.replay(carried, cursor);
+    if (ids.length > 0) void this.replay(ids, cursor);
+    if (draw !== undefined) void this.#enqueue(async () => this.moveMarker(draw));
   }
 
-  /** A text written on a recording goes on with the model that was recorded. */
-  #carried(): number[] {
+  async #open(model: Model, signal: AbortSignal): Promise<Session> {
+    try {
+      return await model.createSession(this.settings.prompt, { ...constraintOptions(this.settings), signal });
+    } catch (error) {
+      // The trace is that of an earlier prompt.
+      if (!signal.aborted) this.trace = undefined;
+      throw error;
+    }
+  }
+
+  /** What the reader did on a recording goes on with the model that was recorded. */
+  #carried(): { ids: number[]; cursor: number; draw?: number } | undefined {
     const { model, prompt } = this.#origin ?? {};
-    if (prompt !== this.settings.prompt || !takesOver(model, this.context.models.model)) return [];
+    if (prompt !== this.settings.prompt || !takesOver(model, this.context.models.model)) return undefined;
     const spelt = model?.info.recording?.vocabSize ?? 0;
-    return this.steps.map(({ id }) => id).filter((id) => id < spelt);
+    const ids = this.steps.map(({ id }) => id).filter((id) => id < spelt);
+    const atEnd = this.cursor >= this.lastPlace && this.draw === undefined;
+    return { ids, cursor: atEnd ? ids.length : this.cursor, draw: this.draw };
   }
 
   protected override adjust(): void {

@@ -21,6 +21,7 @@ function spec(name: string, label: string, initial: number, range: number[]): Nu
 /** Every number that a reader can set. Links depend on the names and initial values. */
 export const NUMBERS = {
   temperature: spec("temperature", "Temperature", 1, [0, 3, 0.05, 100]),
+  topNSigma: spec("top-n-sigma", "Top-nσ", 0, [0, 5, 0.1, 100]),
   topK: spec("top-k", "Top-k", 0, [0, 50, 1, 1e6]),
   topP: spec("top-p", "Top-p", 1, [0.01, 1, 0.01]),
   minP: spec("min-p", "Min-p", 0, [0, 1, 0.01]),
@@ -30,6 +31,9 @@ export const NUMBERS = {
   repetitionPenalty: spec("repetition-penalty", "Repetition penalty", 1, [1, 3, 0.05, 100]),
   frequencyPenalty: spec("frequency-penalty", "Frequency penalty", 0, [0, 2, 0.05, 100]),
   presencePenalty: spec("presence-penalty", "Presence penalty", 0, [0, 2, 0.05, 100]),
+  dry: spec("dry", "DRY", 0, [0, 3, 0.05, 100]),
+  dryBase: spec("dry-base", "DRY base", 1.75, [1, 4, 0.05, 100]),
+  dryAllowedLength: spec("dry-allowed-length", "DRY allowed length", 2, [1, 10, 1, 100]),
   noRepeatNgramSize: spec("no-repeat-ngram-size", "No repeated n-gram", 0, [0, 8, 1, 100]),
   maxTokens: spec("max-tokens", "Tokens per run", 40, [1, 200, 1, 2000]),
   beams: spec("beams", "Beams", 3, [1, 8, 1, 16]),
@@ -40,19 +44,24 @@ export const NUMBERS = {
 export type NumberKey = keyof typeof NUMBERS;
 const NUMBER_KEYS = Object.keys(NUMBERS) as NumberKey[];
 
-export const CUTS = ["topK", "topP", "minP", "typicalP", "epsilonCutoff", "etaCutoff"] as const;
+export const CUTS = ["topNSigma", "topK", "topP", "minP", "typicalP", "epsilonCutoff", "etaCutoff"] as const;
 export const PENALTIES = [
   "repetitionPenalty",
   "frequencyPenalty",
   "presencePenalty",
+  "dry",
   "noRepeatNgramSize",
 ] as const;
+/** These shape the DRY stage, and do nothing while it is off. */
+export const DRY_SHAPE = ["dryBase", "dryAllowedLength"] as const;
 
 const CHOICES = {
   order: ["temperature-first", "temperature-last"],
   view: ["steps", "compare", "beams"],
+  /** "auto" is the first kind that has a text. */
+  constraint: ["auto", "none", "choices", "regex", "json-schema"],
   /** What is shown where there is room for only one stage, or one column of the comparison. */
-  stage: ["scores", "penalties", "temperature", "trim", "choose"],
+  stage: ["scores", "constraint", "penalties", "temperature", "trim", "choose"],
   strategy: ["greedy", "sampling", "beams", "you"],
 } as const;
 type Choices = { -readonly [Key in keyof typeof CHOICES]: (typeof CHOICES)[Key][number] };
@@ -61,12 +70,20 @@ export interface Settings extends Record<NumberKey, number>, Choices {
   prompt: string;
   /** The reader's own continuation, which the comparison scores. */
   continuation: string;
+  /** The text of each kind of constraint, as it was typed. */
+  choices: string;
+  regex: string;
+  jsonSchema: string;
 }
 export type SettingKey = keyof Settings;
 
 export const DEFAULTS: Readonly<Settings> = {
   prompt: "The cat sat on the",
   continuation: "",
+  constraint: "auto",
+  choices: "",
+  regex: "",
+  jsonSchema: "",
   order: "temperature-first",
   view: "steps",
   stage: "choose",
@@ -80,6 +97,7 @@ function isNumberKey(key: SettingKey): key is NumberKey {
 }
 
 export function settingName(key: SettingKey): string {
+  if (key === "jsonSchema") return "json-schema";
   return isNumberKey(key) ? NUMBERS[key].name : key;
 }
 
@@ -91,9 +109,16 @@ function parseNumber({ name, min, max, step, limit = max }: NumberSpec, text: st
   throw new RangeError(`${name} must be ${kind} from ${min} to ${limit}, not "${text}".`);
 }
 
+/** A property may hold a list of choices, a schema or a RegExp, where an attribute holds their text. */
+function asText(value: unknown): string {
+  if (!(value instanceof RegExp)) return typeof value === "object" ? JSON.stringify(value) : String(value);
+  if (/[imsuv]/.test(value.flags)) throw new RangeError(`regex takes a pattern without flags, not ${value}.`);
+  return value.source;
+}
+
 /** Reads one setting from an attribute, a property or a link. Throws if it is no valid value. */
 export function parseSetting(key: SettingKey, value: unknown): Partial<Settings> {
-  const text = String(value);
+  const text = asText(value);
   if (isNumberKey(key)) return { [key]: parseNumber(NUMBERS[key], text) };
   if (key in CHOICES) {
     const choices: readonly string[] = CHOICES[key as keyof Choices];
@@ -114,7 +139,9 @@ function switchedOn(settings: Settings, keys: readonly NumberKey[]): Record<stri
 }
 
 export function penaltyOptions(settings: Settings): Penalties {
-  return switchedOn(settings, PENALTIES);
+  const { dry: multiplier, ...others } = switchedOn(settings, PENALTIES);
+  const { dryBase: base, dryAllowedLength: allowedLength } = settings;
+  return multiplier ? { ...others, dry: { multiplier, base, allowedLength } } : others;
 }
 
 export function beamOptions(settings: Settings): BeamOptions {
@@ -123,7 +150,10 @@ export function beamOptions(settings: Settings): BeamOptions {
 
 /** The library's options for these settings, without the stages that are off. */
 export function samplingOptions(settings: Settings): Sampling {
-  const options: Sampling = switchedOn(settings, [...PENALTIES, "temperature", ...CUTS]);
+  const options: Sampling = {
+    ...penaltyOptions(settings),
+    ...switchedOn(settings, ["temperature", ...CUTS]),
+  };
   if (settings.order === "temperature-last") options.order = [...CUTS, "temperature"];
   return { ...options, seed: settings.seed };
 }

@@ -1,5 +1,5 @@
 import type { Stage, Token, Trace } from "nextword";
-import { CUTS, type NumberKey, PENALTIES, type Settings } from "./settings.ts";
+import { CUTS, DRY_SHAPE, type NumberKey, PENALTIES, type Settings } from "./settings.ts";
 
 type Result = Stage<Token>;
 export type Candidate = Result["top"][number];
@@ -11,8 +11,8 @@ export interface Card {
   rows: Candidate[];
   /** The last row, where that is the chosen token brought up from the tail. */
   lifted?: Candidate;
-  /** The tokens below the rows: how many there are, how many stay, and their total chance. */
-  tail: { count: number; kept: number; probability: number };
+  /** The tokens below the rows: how many there are, how many stay, and the total chance of each. */
+  tail: { count: number; kept: number; probability: number; keptProbability: number };
   /** The stages that ran. With none, the card passes on what it got. */
   stages: Result[];
   result: Result;
@@ -26,24 +26,41 @@ function asCut(candidate: Candidate): Candidate {
   return { ...candidate, probability: 0, kept: false };
 }
 
+function keptShare(stages: readonly Result[]): number {
+  return stages.reduce((share, stage) => share * stage.keptMass, 1);
+}
+
 function countKept(rows: readonly Candidate[]): number {
   return rows.filter((row) => row.kept).length;
 }
 
-/** Lists `tokens` with the figures of `shown`, struck out where `result` lacks them. */
-function tabulate(tokens: Candidate[], shown: Result, result: Result): Pick<Card, "rows" | "tail"> {
+/** Lists `tokens` with the figures of `shown`, struck out where `result`, which keeps `share` of it, lacks them. */
+function tabulate(
+  tokens: Candidate[],
+  shown: Result,
+  result: Result,
+  share = 1,
+): Pick<Card, "rows" | "tail"> {
   const figures = tokens.map((token) => find(shown, token) ?? asCut(token));
   const rows = figures.map((row) => ({ ...row, kept: find(result, row)?.kept ?? false }));
   const count = shown.kept - countKept(figures);
-  const listed = rows.reduce((sum, row) => sum + row.probability, 0);
-  const probability = count > 0 ? Math.max(0, 1 - listed) : 0;
-  return { rows, tail: { count, kept: result.kept - countKept(rows), probability } };
+  const rest = (whole: number, listed: Candidate[]): number =>
+    count > 0 ? Math.max(0, whole - listed.reduce((sum, row) => sum + row.probability, 0)) : 0;
+  const keptProbability = rest(
+    share,
+    rows.filter((row) => row.kept),
+  );
+  return {
+    rows,
+    tail: { count, kept: result.kept - countKept(rows), probability: rest(1, rows), keptProbability },
+  };
 }
 
-/** The sampler's stages that each card tells of. */
+/** The stages that each card tells of, and the settings that shape them. */
 const STAGES: Record<CardKind, readonly string[]> = {
   scores: ["model"],
-  penalties: PENALTIES,
+  constraint: ["constraint"],
+  penalties: [...PENALTIES, ...DRY_SHAPE],
   temperature: ["temperature"],
   trim: CUTS,
   choose: [],
@@ -52,7 +69,7 @@ const STAGES: Record<CardKind, readonly string[]> = {
 export function cardOrder({ order }: Settings): CardKind[] {
   const reshaping: CardKind[] =
     order === "temperature-first" ? ["temperature", "trim"] : ["trim", "temperature"];
-  return ["scores", "penalties", ...reshaping, "choose"];
+  return ["scores", "constraint", "penalties", ...reshaping, "choose"];
 }
 
 /** The first card that a setting changes, if it is a stage's. */
@@ -71,6 +88,19 @@ function choose(trace: Trace, tokens: Candidate[], result: Result): Card {
   return { ...card, lifted, ...tabulate([...tokens.slice(0, -1), lifted], withChosen, withChosen) };
 }
 
+/** The tokens that a constraint allows may lie far down, so they get most rows, beside the leaders that it cut. */
+function constrain(trace: Trace, result: Result, rowCount: number): Card {
+  const allowed = result.top.filter(({ kept }) => kept).slice(0, Math.ceil(0.6 * rowCount));
+  const others = result.top.filter((token) => !allowed.includes(token)).slice(0, rowCount - allowed.length);
+  const tokens = result.top.filter((token) => allowed.includes(token) || others.includes(token));
+  const incoming = tokens.map((token) => {
+    const probability = ownChance(trace, token) ?? 0;
+    return { ...token, probability, kept: probability > 0 };
+  });
+  const table = tabulate(tokens, { ...trace.stages[0], top: incoming }, result, result.keptMass);
+  return { kind: "constraint", stages: [result], result, ...table };
+}
+
 /** Groups a trace into cards of `rowCount` rows, which list the same tokens side by side. */
 export function stageCards(trace: Trace, settings: Settings, rowCount: number): Card[] {
   let [result] = trace.stages;
@@ -78,31 +108,45 @@ export function stageCards(trace: Trace, settings: Settings, rowCount: number): 
   return cardOrder(settings).flatMap((kind): Card[] => {
     if (kind === "choose") return [choose(trace, tokens, result)];
     const stages = trace.stages.filter(({ name }) => STAGES[kind].includes(name));
-    if (kind === "penalties" && stages.length === 0) return [];
+    if ((kind === "constraint" || kind === "penalties") && stages.length === 0) return [];
     const incoming = result;
     result = stages.at(-1) ?? incoming;
+    if (kind === "constraint") {
+      tokens = result.top.filter(({ kept }) => kept).slice(0, rowCount);
+      return [constrain(trace, result, rowCount)];
+    }
     // Only penalties change the ranking.
     if (kind === "penalties") tokens = result.top.slice(0, rowCount);
     // A cut is explained by the list that reached it, and top-p by that list's running total.
     const beforeTopP = stages[stages.findIndex((stage) => stage.name === "topP") - 1];
     const shown = kind === "trim" ? (beforeTopP ?? incoming) : result;
-    return [{ kind, stages, result, ...tabulate(tokens, shown, result) }];
+    const later = stages.slice(stages.indexOf(shown) + 1);
+    return [{ kind, stages, result, ...tabulate(tokens, shown, result, keptShare(later)) }];
   });
-}
-
-/** The card of this kind, or the next one if that stage is off. */
-export function cardFor(cards: Card[], settings: Settings): Card {
-  const order = cardOrder(settings);
-  return cards.find(({ kind }) => order.indexOf(kind) >= order.indexOf(settings.stage)) ?? cards[0];
 }
 
 /** The chance that the model gave a token before any stage, if the trace tells. */
 export function ownChance(trace: Trace, token: Token): number | undefined {
-  return find(trace.stages[0], token)?.probability;
+  const constraint = constraintStage(trace);
+  const allowed = constraint && find(constraint, token);
+  const listed = find(trace.stages[0], token)?.probability;
+  return listed ?? (allowed?.kept ? allowed.probability * (constraint?.keptMass ?? 1) : undefined);
+}
+
+function constraintStage(trace: Trace): Result | undefined {
+  return trace.stages.find(({ name }) => name === "constraint");
+}
+
+/** A reader may pick a token that the sampler has cut, but none that the constraint has. */
+export function isForbidden(trace: Trace, token: Token): boolean {
+  const constraint = constraintStage(trace);
+  return constraint !== undefined && find(constraint, token)?.kept === false;
 }
 
 /** The share of the incoming chance that these stages removed. */
 export function massCut(stages: readonly Result[]): number {
-  const cut = 1 - stages.reduce((kept, stage) => kept * stage.keptMass, 1);
-  return cut > 1e-7 ? cut : 0;
+  const kept = keptShare(stages);
+  if (kept > 1 - 1e-7) return 0;
+  // A sliver that is left must not read as "100% cut".
+  return kept > 0 ? Math.min(1 - kept, 0.9999) : 1;
 }

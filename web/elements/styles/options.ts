@@ -22,6 +22,9 @@ export const optionsStyles = css`
     grid-template-columns: minmax(0, 1fr);
     gap: 0.4em 1.5em;
   }
+  .note {
+    grid-column: 1 / -1;
+  }
   .group-tab {
     display: none;
   }

@@ -141,8 +141,12 @@ export const stageTableStyles = css`
   .stop .candidates tr > :nth-child(n + 3) {
     width: 15%;
   }
-  .cut .bar {
-    background: repeating-linear-gradient(135deg, var(--muted) 0 1px, transparent 1px 3px);
+  :is(.cut, .partly) .bar {
+    --hatching: repeating-linear-gradient(135deg, var(--muted) 0 1px, transparent 1px 3px);
+    background: var(--hatching);
+  }
+  .partly .bar {
+    background: linear-gradient(90deg, var(--bar) calc(var(--kept) * 100%), transparent 0), var(--hatching);
   }
   .chosen :is(.name, .value) {
     color: var(--highlight);

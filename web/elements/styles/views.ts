@@ -1,3 +1,4 @@
+import { constraintStyles } from "../views/constraint.ts";
 import { scrollerStyles } from "../views/scroller.ts";
 import { stepperStyles } from "../views/stepper.ts";
 import { beamsStyles } from "./beams.ts";
@@ -14,6 +15,7 @@ export const viewStyles = [
   stepperStyles,
   scrollerStyles,
   optionsStyles,
+  constraintStyles,
   stageTableStyles,
   stagesStyles,
   drawStyles,

@@ -4,6 +4,7 @@ import type { Step } from "nextword";
 import { ending, formatChance, formatOdds, pieces, plural } from "../format.ts";
 import { isCutOff } from "../state/branches.ts";
 import { type Comparison, REPEATS, type Text, totalLogprob, typicalChance } from "../state/comparison.ts";
+import { constraintSource } from "../state/constraint.ts";
 import type { Context } from "../state/experiment.ts";
 import { countLooping, findLoops } from "../state/loops.ts";
 import type { OwnText } from "../state/own-text.ts";
@@ -107,13 +108,14 @@ function columns(comparison: Comparison, own: OwnText): Column[] {
     const body = prose(context, { ...text, done: text.done || error !== undefined });
     return { id, title, knobs, body, steps: text.steps };
   };
+  const allowed = constraintSource(settings) ? " allowed" : "";
   const penalised = keysOn(settings, PENALTIES).length > 0 ? " after the penalties" : "";
   return [
     strategy(
       "greedy",
       "Greedy",
       greedy,
-      html`<p class="hint">Always takes the likeliest token${penalised}, so it writes the same text every time.</p>`,
+      html`<p class="hint">Always takes the likeliest${allowed} token${penalised}, so it writes the same text every time.</p>`,
     ),
     strategy("sampling", "Sampling", sampled, html`${slider(setup, "temperature")}${slider(setup, "topP")}`),
     strategy("beams", "Beam search", beam, html`${slider(setup, "beams")}${slider(setup, "lengthPenalty")}`),

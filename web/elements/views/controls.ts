@@ -1,12 +1,19 @@
 import { html, nothing, type TemplateResult } from "lit";
 import { live } from "lit/directives/live.js";
-import { NUMBERS, type NumberKey, type Settings } from "../state/settings.ts";
+import { DRY_SHAPE, NUMBERS, type NumberKey, type Settings } from "../state/settings.ts";
 import type { Setup } from "../state/setup.ts";
 import { cardOf, cardOrder } from "../state/stage-cards.ts";
 
 export type View = TemplateResult | typeof nothing;
 
-const NEVER_OFF: readonly NumberKey[] = ["temperature", "maxTokens", "beams", "depth", "lengthPenalty"];
+const NEVER_OFF: readonly NumberKey[] = [
+  "temperature",
+  "maxTokens",
+  "beams",
+  "depth",
+  "lengthPenalty",
+  ...DRY_SHAPE,
+];
 
 export function inputValue(event: Event): string {
   return (event.target as HTMLInputElement).value;

@@ -1,6 +1,14 @@
 import { html, nothing, type TemplateResult } from "lit";
 import { live } from "lit/directives/live.js";
-import { keysOn, NUMBERS, type NumberKey, PENALTIES, parseSetting } from "../state/settings.ts";
+import {
+  CUTS,
+  DRY_SHAPE,
+  keysOn,
+  NUMBERS,
+  type NumberKey,
+  PENALTIES,
+  parseSetting,
+} from "../state/settings.ts";
 import type { Setup } from "../state/setup.ts";
 import { slider } from "./controls.ts";
 
@@ -11,6 +19,9 @@ interface Group {
   keys: readonly NumberKey[];
   other?: TemplateResult;
 }
+
+const DRY_NOTE = html`<p class="hint note">“Don’t repeat yourself” penalises a token that would carry on a phrase
+  that was said before, and more for a longer one. 0.8 is usual.</p>`;
 
 function seedField(setup: Setup): TemplateResult {
   const change = (event: Event): void => {
@@ -33,9 +44,12 @@ function orderSwitch(setup: Setup): TemplateResult {
 
 /** The options for which `view` has no control of its own. */
 function groups(setup: Setup, view: OptionsFor): Group[] {
-  const penalties = [{ title: "Penalties", keys: PENALTIES }];
+  const penalties: Group[] = [
+    { title: "Penalties", keys: PENALTIES.filter((key) => key !== "dry") },
+    { title: "DRY", keys: ["dry", ...DRY_SHAPE], other: DRY_NOTE },
+  ];
   if (view === "beams") return penalties;
-  const cuts: NumberKey[] = ["minP", "typicalP", "epsilonCutoff", "etaCutoff"];
+  const cuts: NumberKey[] = ["minP", "topNSigma", "typicalP", "epsilonCutoff", "etaCutoff"];
   return [
     { title: "Cuts", keys: view === "compare" ? ["topK", ...cuts] : cuts, other: orderSwitch(setup) },
     ...penalties,
@@ -44,7 +58,7 @@ function groups(setup: Setup, view: OptionsFor): Group[] {
 }
 
 function countOn(setup: Setup, keys: readonly NumberKey[]): string {
-  const { length } = keysOn(setup.settings, keys).filter((key) => key !== "maxTokens");
+  const { length } = keysOn(setup.settings, [...PENALTIES, ...CUTS]).filter((key) => keys.includes(key));
   return length > 0 ? ` (${length} on)` : "";
 }
 

@@ -25,9 +25,11 @@ export async function copy(what: string, text: string): Promise<string> {
 
 /** Ways to take a run away. `say` gets a word of confirmation, which comes back as `message`. */
 export function shareView(run: Run, message: string, say: (message: string) => void): TemplateResult {
+  // A prompt or a constraint that was refused has made no run.
+  const exists = !(run.error && run.reading);
   return html`
-    ${button("Save as JSON", () => download("nextword-run.json", runAsJson(run)), true, "quiet")}
-    ${button("Copy as code", async () => say(await copy("Code", runAsCode(run))), true, "quiet")}
+    ${button("Save as JSON", () => download("nextword-run.json", runAsJson(run)), exists, "quiet")}
+    ${button("Copy as code", async () => say(await copy("Code", runAsCode(run))), exists, "quiet")}
     <span class="hint" role="status">${message}</span>
   `;
 }

@@ -3,7 +3,7 @@ import { classMap } from "lit/directives/class-map.js";
 import type { Trace } from "nextword";
 import { formatChance, formatCount, formatNumber } from "../format.ts";
 import { DRAWS, ROWS, type Run } from "../state/run.ts";
-import { type Candidate, type Card, ownChance } from "../state/stage-cards.ts";
+import { type Candidate, type Card, isForbidden, ownChance } from "../state/stage-cards.ts";
 import { button, type View } from "./controls.ts";
 import { STAGE_TITLES } from "./stage-words.ts";
 import { tokenLabel, tokenName } from "./token.ts";
@@ -25,6 +25,8 @@ interface Row {
   label: TemplateResult;
   classes: Record<string, boolean>;
   chance: number;
+  /** The part of the bar that is not cut, where it is neither all nor nothing. */
+  keptPart?: number;
   own?: number;
   drawn?: number;
   detail: string;
@@ -34,8 +36,10 @@ function tallies({ run, card }: Table): Map<number, number> | undefined {
   return card.kind === "choose" ? run.counts : undefined;
 }
 
-function showsTotal({ card }: Table): boolean {
-  return card.kind === "trim" || card.kind === "choose";
+/** The figure that best explains what a card does. */
+function detailKind({ card: { kind } }: Table): "Logit" | "Total" | "After" {
+  if (kind === "constraint") return "After";
+  return kind === "trim" || kind === "choose" ? "Total" : "Logit";
 }
 
 function struck(content: TemplateResult | string): TemplateResult {
@@ -52,15 +56,17 @@ function label(table: Table, token: Candidate): TemplateResult {
   const spelt = tokenLabel(run.context, token, run.before);
   const text = token.kept ? spelt : struck(spelt);
   const name = tokenName(run.context, token, run.before);
-  if (!table.pickable) return html`<span class="name" title=${name}>${text}</span>`;
+  if (!table.pickable || isForbidden(table.trace, token))
+    return html`<span class="name" title=${name}>${text}</span>`;
   return html`<button type="button" class="name" title="Continue with “${name}”"
     tabindex=${tabIndex(table)} @click=${() => run.step(token.id)}>${text}</button>`;
 }
 
-/** The figure that best explains what a card does. */
-function detail(table: Table, { kept, probability, cumulative, logit }: Candidate): string {
+function detail(table: Table, { id, kept, probability, cumulative, logit }: Candidate): string {
   if ((!kept && probability === 0) || Number.isNaN(logit)) return "";
-  return showsTotal(table) ? formatChance(cumulative) : formatNumber(logit, 2);
+  const kind = detailKind(table);
+  if (kind !== "After") return kind === "Total" ? formatChance(cumulative) : formatNumber(logit, 2);
+  return kept ? formatChance(table.card.result.top.find((token) => token.id === id)?.probability ?? 0) : "";
 }
 
 function tokenRow(table: Table, token: Candidate): Row {
@@ -81,21 +87,23 @@ function tokenRow(table: Table, token: Candidate): Row {
 }
 
 function tailRow(table: Table, listed: Row[]): Row {
-  const { count, kept, probability } = table.card.tail;
+  const { count, kept, probability, keptProbability } = table.card.tail;
   const text = `${formatCount(count)} more`;
+  const partly = kept > 0 && kept < count;
   return {
     label: html`<button type="button" class="name opener" title="List more tokens" tabindex=${tabIndex(table)}
       @click=${() => table.run.listMore()}>${kept > 0 ? text : struck(text)}</button>`,
-    classes: { tail: true, cut: kept === 0 },
+    classes: { tail: true, cut: kept === 0, partly },
     chance: probability,
+    keptPart: partly && probability > 0 ? keptProbability / probability : undefined,
     drawn: tallies(table) && listed.reduce((rest, { drawn = 0 }) => rest - drawn, DRAWS),
-    detail: kept > 0 && kept < count ? `${formatCount(kept)} kept` : "",
+    detail: partly ? `${formatCount(kept)} kept` : "",
   };
 }
 
 function rowView(
   { scale, alone }: Table,
-  { label, classes, chance, own, drawn, detail }: Row,
+  { label, classes, chance, keptPart = 1, own, drawn, detail }: Row,
 ): TemplateResult {
   const bar = (kind: string, value: number): TemplateResult =>
     html`<span class="${kind} ${value > scale ? "overflowing" : ""}"
@@ -103,7 +111,7 @@ function rowView(
   return html`<tr class=${classMap(classes)}>
     <th scope="row">${label}</th>
     <td>
-      <div class="chance">
+      <div class="chance" .style=${`--kept: ${keptPart}`}>
         ${bar("bar", chance)} ${alone ? bar("own-bar", own ?? 0) : nothing}
         ${drawn === undefined ? nothing : bar("tally", drawn / DRAWS)}
         <span class="value ${chance > 0 ? "" : "none"}">${chance > 0 ? formatChance(chance) : "–"}</span>
@@ -124,7 +132,7 @@ export function stageTable(table: Table): TemplateResult {
   const { card, alone } = table;
   const rows = card.rows.map((token) => tokenRow(table, token));
   if (card.tail.count > 0) rows.push(tailRow(table, rows));
-  const heading = tallies(table) ? "Drawn" : showsTotal(table) ? "Total" : "Logit";
+  const heading = tallies(table) ? "Drawn" : detailKind(table);
   return html`<table class="candidates" aria-label="Tokens at the ${STAGE_TITLES[card.kind]} stage">
       <thead>
         <tr>

@@ -5,11 +5,20 @@ import { type Card, type CardKind, massCut } from "../state/stage-cards.ts";
 
 export const STAGE_TITLES: Record<CardKind, string> = {
   scores: "Scores",
+  constraint: "Constraint",
   penalties: "Penalties",
   temperature: "Temperature",
   trim: "Trim",
   choose: "Choose",
 };
+
+function constraintSentence({ result, stages }: Card): string {
+  const cut = massCut(stages);
+  const allows = `The constraint allows ${plural(result.kept, "token")} here`;
+  return cut > 0
+    ? `${allows}, and cuts ${formatChance(cut)} of the model’s chance.`
+    : `${allows}, and cuts nothing.`;
+}
 
 function temperatureSentence(temperature: number): string {
   if (temperature === 0) return "At 0, the top token takes all the chance.";
@@ -18,13 +27,16 @@ function temperatureSentence(temperature: number): string {
   return `Every score is divided by ${temperature}, which ${effect}.`;
 }
 
-function trimSentence({ stages }: Card, { topK, topP }: Settings): string {
+function trimSentence({ stages }: Card, { topK, topP, topNSigma }: Settings): string {
   const [first] = stages;
   if (!first)
     return "Top-k keeps the k likeliest tokens, and top-p the fewest that add up to p. Both are off.";
   const kept = plural(first.kept, "token");
   if (stages.length === 1 && first.name === "topP") {
     return `Top-p keeps the fewest tokens that add up to ${Number((topP * 100).toFixed(4))}%. Here that takes ${kept}.`;
+  }
+  if (stages.length === 1 && first.name === "topNSigma") {
+    return `Top-nσ keeps the scores within ${plural(topNSigma, "standard deviation")} of the top one: ${kept}.`;
   }
   if (stages.length === 1 && first.name === "topK") {
     const rest = massCut(stages) > 0 ? "and cuts the rest" : "which here is all of them";
@@ -42,6 +54,8 @@ export function stageSentence(card: Card, settings: Settings): string {
   switch (card.kind) {
     case "scores":
       return "The model gives every token a score, its logit. Softmax turns scores into chances.";
+    case "constraint":
+      return constraintSentence(card);
     case "penalties":
       return "Tokens that would repeat the text lose some of their score, or all of it.";
     case "temperature":

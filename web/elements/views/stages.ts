@@ -4,11 +4,12 @@ import type { Trace } from "nextword";
 import { formatChance, formatCount, formatNumber } from "../format.ts";
 import { ROWS, type Run } from "../state/run.ts";
 import type { NumberKey } from "../state/settings.ts";
-import { type Card, type CardKind, cardFor, massCut, stageCards } from "../state/stage-cards.ts";
+import { type Card, type CardKind, massCut, stageCards } from "../state/stage-cards.ts";
 import { slider, type View } from "./controls.ts";
 import { deadEndNotice, isDeadEnd } from "./dead-end.ts";
 import { drawView } from "./draw.ts";
 import { moreOptions } from "./options.ts";
+import { preamble } from "./preamble.ts";
 import { stageTable, type Table } from "./stage-table.ts";
 import { STAGE_TITLES, stageSentence } from "./stage-words.ts";
 import { stepper } from "./stepper.ts";
@@ -81,16 +82,17 @@ function sideBySide(shared: Shared, cards: Card[]): TemplateResult {
 function glimpse({ run, trace }: Shared, { kind, result, stages }: Card): TemplateResult | string {
   if (kind === "choose") return tokenLabel(run.context, trace.chosen, run.before);
   if (kind === "temperature") return String(run.traced.temperature);
+  if (kind === "constraint") return `cuts ${formatChance(massCut(stages))}`;
   if (kind === "penalties") return `${stages.length} on`;
-  if (kind === "scores") return formatCount(result.kept);
-  return stages.length > 0 ? `${formatCount(result.kept)} left` : "off";
+  if (stages.length === 0) return "off";
+  return kind === "trim" && result.kept < 100 ? `${result.kept} left` : formatCount(result.kept);
 }
 
 /** One table that moves through the stages, under all their sliders. */
 function oneByOne(shared: Shared, cards: Card[]): TemplateResult {
   const { run } = shared;
   const { setup } = run.context;
-  const card = cardFor(cards, setup.settings);
+  const card = cards.find(({ kind }) => kind === setup.settings.stage) ?? cards[cards.length - 1];
   const stops = cards.map((each) => ({
     id: each.kind,
     title: STAGE_TITLES[each.kind],
@@ -135,7 +137,8 @@ export function stagesView(run: Run, layout: StagesLayout): View {
 /** The stages of the token after the prompt, as a figure by itself. */
 export function stagesFigure(run: Run, width: number): TemplateResult {
   const { context, settings, trace } = run;
-  const passage = html`<p class="passage" dir="auto">${promptView(settings.prompt)} …</p>`;
-  if (trace && isDeadEnd(context, trace)) return html`${passage}${deadEndNotice(context)}`;
-  return html`${passage} ${stagesView(run, { width })} ${moreOptions(context.setup, "stages")}`;
+  const passage = html`<p class="passage" dir="auto">${promptView(settings.prompt)} …</p>
+    ${preamble(run)}`;
+  const stuck = trace && !run.error && isDeadEnd(context, trace);
+  return html`${passage} ${stuck ? deadEndNotice(context) : [stagesView(run, { width }), moreOptions(context.setup, "stages")]}`;
 }

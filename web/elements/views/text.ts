@@ -75,6 +75,7 @@ function places(run: Run): TemplateResult[] {
 function caption(run: Run): string {
   const { context, steps, cursor, trace } = run;
   const step = steps[cursor];
+  if (run.error) return "";
   if (run.ended && !isCutOff(steps))
     return "The text has ended. Pick another token below to go on, or select an earlier one.";
   if (step) {
