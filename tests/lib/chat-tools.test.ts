@@ -104,8 +104,10 @@ test("a named tool is called, also by each beam, and its parameters may come fro
 });
 
 test("with a constraint too, a reply is either a match or calls", async () => {
-  const options = { tools, constraint: { jsonSchema: { const: [1] } } };
-  expect(await model.generate(chat, { ...options, ...(await saying("[")) })).toMatchObject({ value: [1] });
+  const options = { tools, constraint: { jsonSchema: { const: ["<tool_call>"] } } };
+  expect(await model.generate(chat, { ...options, ...(await saying("[")) })).toMatchObject({
+    value: ["<tool_call>"],
+  });
   const calling = await model.generate(chat, { ...options, ...(await saying("<tool_call>", "<|im_end|>")) });
   expect([calling.toolCalls?.length, calling.value]).toEqual([1, undefined]);
 });

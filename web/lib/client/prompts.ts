@@ -6,7 +6,7 @@ import type { Connection } from "./connection.ts";
 import { DEFAULT_MAX_TOKENS } from "./defaults.ts";
 import { promptData } from "./prompt-data.ts";
 import { abortable, checkedText } from "./schemas.ts";
-import { callsConstraint, followCalls, offeredTools, toolOptions, withCalls } from "./tools.ts";
+import { callReaders, callsConstraint, offeredTools, toolOptions } from "./tools.ts";
 
 const templating: Schema<Templating> = {
   templateVariables: record,
@@ -65,7 +65,7 @@ export class Prompts {
     const ids = await this.#encode(chat, templateVariables ?? {}, options.signal);
     if (tools.length === 0 || !("constraint" in schema)) return { prompt: ids, options };
     const constraint = callsConstraint(tools, checked, options.constraint);
-    return { prompt: ids, options, constraint, finish: withCalls, follow: followCalls };
+    return { prompt: ids, options, constraint, ...callReaders(!options.constraint) };
   }
 
   async count(text: Prompt, given: Parameters<Counting["countTokens"]>[1]): Promise<number> {

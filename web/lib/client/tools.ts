@@ -1,10 +1,11 @@
 /** Tool calls in the form that Qwen and Granite write: <tool_call>, a line of JSON, </tool_call>. */
 import type { Calls } from "../constraint/compile.ts";
 import { invalid } from "../errors.ts";
-import type { Constraint, Result, Step, Templating, Tool, ToolCall } from "../types.ts";
+import type { Constraint, Step, Templating, Tool, ToolCall } from "../types.ts";
 import { type Check, isRecord, listOf, rule, type Schema } from "./checks.ts";
 import { plainConstraint, plainSchema } from "./constraints.ts";
 import { promptData } from "./prompt-data.ts";
+import type { Prepared } from "./prompts.ts";
 
 const OPEN = "<tool_call>";
 const CLOSE = "</tool_call>";
@@ -67,21 +68,38 @@ export function callsConstraint(
   };
 }
 
-/** Leaves the calls out of the steps' deltas, and gives them with the last step. */
-function callTaker(): (step: Step) => Step {
-  let unprinted = "";
+/** What takes the calls out of a result, and out of a stream. Under a caller's constraint, no text comes before a call. */
+export function callReaders(textMayLead: boolean): Pick<Prepared<unknown>, "finish" | "follow"> {
+  return {
+    finish(result) {
+      const steps = result.steps.map(callTaker(textMayLead));
+      const toolCalls = steps.at(-1)?.toolCalls;
+      return { ...result, text: steps.map(({ delta }) => delta).join(""), ...(toolCalls && { toolCalls }) };
+    },
+    async *follow(steps) {
+      const take = callTaker(textMayLead);
+      for await (const step of steps) yield take(step);
+    },
+  };
+}
+
+/** Takes the calls out of the steps' deltas, and gives them with the last step. */
+function callTaker(textMayLead: boolean): (step: Step) => Step {
+  let text = "";
+  let printed = 0;
   let calling = false;
   return (step) => {
-    unprinted += step.delta;
-    let delta = "";
+    text += step.delta;
+    step.delta = "";
     if (!calling) {
-      const start = unprinted.search(`\n?${OPEN}`);
+      const start = text.search(textMayLead ? `\n?${OPEN}` : `^${OPEN}`);
       calling = start >= 0;
-      delta = unprinted.slice(0, calling ? start : step.finishReason ? undefined : possibleStart(unprinted));
-      unprinted = unprinted.slice(delta.length);
+      step.delta = text.slice(printed, calling ? start : step.finishReason ? undefined : possibleStart(text));
+      printed += step.delta.length;
     }
-    const toolCalls = calling && step.finishReason ? parseCalls(unprinted) : [];
-    return Object.assign(step, { delta }, toolCalls.length > 0 && { toolCalls });
+    const toolCalls = calling && step.finishReason ? parseCalls(text.slice(printed)) : [];
+    if (toolCalls.length > 0) step.toolCalls = toolCalls;
+    return step;
   };
 }
 
@@ -92,25 +110,8 @@ function possibleStart(text: string): number {
   return start;
 }
 
-/** A string in JSON holds no line break, so the arguments cannot spell a call's end. One that a limit cut off is left out. */
+/** A string in JSON holds no line break, so the arguments cannot spell a call's end. One that a stop string cut is left out. */
 function parseCalls(text: string): ToolCall[] {
   const calls = text.split(`\n${CLOSE}`).slice(0, -1);
   return calls.map((call) => JSON.parse(call.slice(call.indexOf("{"))));
-}
-
-export function withCalls<Finished extends Result>(result: Finished): Finished {
-  const take = callTaker();
-  const steps = result.steps.map(take);
-  const toolCalls = steps.at(-1)?.toolCalls;
-  return {
-    ...result,
-    steps,
-    text: steps.map(({ delta }) => delta).join(""),
-    ...(toolCalls && { toolCalls }),
-  };
-}
-
-export async function* followCalls(steps: AsyncIterable<Step>): AsyncIterable<Step> {
-  const take = callTaker();
-  for await (const step of steps) yield take(step);
 }
