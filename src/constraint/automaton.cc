@@ -83,11 +83,20 @@ int Automaton::FindNext(int state, int byte) {
   return next;
 }
 
+bool Automaton::IsNews(int thread, int prefix) {
+  if (thread == kNoThread) return false;
+  ListTable::Notes& notes = threads_.notes(thread);
+  const bool is_news = notes.mark != search_ || notes.prefix != prefix;
+  notes.mark = search_;
+  notes.prefix = prefix;
+  return is_news;
+}
+
 int Automaton::Settle() {
-  ++visit_;
+  StartSearch();
   while (!pending_.empty()) {
     const int id = Pop(pending_);
-    if (id != kNoThread && std::exchange(threads_.notes(id).mark, visit_) != visit_) {
+    if (IsNews(id)) {
       const Thread thread = ThreadAt(id);
       bool rests = id == kMatched;
       if (thread.node == Program::kReturn) {
@@ -160,8 +169,7 @@ int Automaton::TokensToClose(int state) {
 
 // A way out can be far too long for recursion.
 int Automaton::TokensToCloseThread(int id) {
-  std::vector<int>& missing = resting_;
-  missing.push_back(id);
+  std::vector<int> missing(1, id);
   while (!missing.empty()) {
     const int top = missing.back();
     const size_t waiting = missing.size();
@@ -182,11 +190,12 @@ int Automaton::TryClosingTokens(int id, std::vector<int>& missing) {
     pending_.push_back(thread);
   };
   int fewest = kNever;
+  StartSearch();
   visit(id, TokenTrie::kRoot);
   while (!pending_.empty()) {
     const int at = Pop(pending_);
     const int prefix = Pop(pending_);
-    if (at == kNoThread) continue;
+    if (!IsNews(at, prefix)) continue;
     if (at == kMatched && prefix == TokenTrie::kRoot) fewest = 0;
     const Thread thread = ThreadAt(at);
     if (thread.node == Program::kReturn) {

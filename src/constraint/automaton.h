@@ -74,6 +74,11 @@ class Automaton {
 
   int FindNext(int state, int byte);
 
+  void StartSearch() { search_ = (search_ + 1) % kNever; }
+
+  // False if this search has just met the thread, at the same node of the trie.
+  bool IsNews(int thread, int prefix = TokenTrie::kRoot);
+
   // The state of the threads in `pending_`, and of all that they reach without reading a byte.
   int Settle();
   void EnterCalls();
@@ -83,10 +88,12 @@ class Automaton {
 
   const Program& program_;
   const TokenTrie& trie_;
-  ListTable threads_;  // A thread's mark is the last visit of Settle.
-  ListTable sets_;     // A state's mark is its TypicalGroups.
+  // A thread's notes hold the last search that met it, and at which prefix. A state's mark is its
+  // TypicalGroups.
+  ListTable threads_;
+  ListTable sets_;
   int start_;
-  int visit_ = 0;
+  int search_ = 0;
   std::array<int, kRows> row_owners_;
   std::vector<int> rows_;
 

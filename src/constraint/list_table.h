@@ -14,6 +14,7 @@ class ListTable {
   struct Notes {
     int tokens_to_close = kUnknown;
     int mark = kUnknown;
+    int prefix = kUnknown;
   };
 
   ListTable();

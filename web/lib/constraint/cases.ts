@@ -58,7 +58,7 @@ export function maxLengthOf({ max, formats }: Shape): number {
 
 /** The strings that the schema does not allow. */
 export function stringsOutside(schema: Schema): Dfa {
-  const strings = casesOf(schema).filter(({ kind }) => kind === "string");
+  const strings = schema.shapes.filter(({ kind }) => kind === "string").flatMap(resolve);
   return noneOf(
     strings.map((shape) =>
       shape.values

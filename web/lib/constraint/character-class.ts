@@ -6,11 +6,11 @@ import { append, CHARACTERS, clip, LAST_CHARACTER, type Range, type Ranges } fro
 
 const PLANE = 0x10000;
 
-/** The first plane's runs, made when first needed. The others would hold megabytes. */
+/** Strings of consecutive characters, made when first needed. */
 const runs = new Map<string, string>();
 
 function runOf(low: number, high: number): string {
-  const make = () => {
+  return memo(runs, `${low} ${high}`, () => {
     let run = "";
     for (let first = low; first <= high; first += 4096) {
       const chunk = [];
@@ -19,8 +19,7 @@ function runOf(low: number, high: number): string {
       run += String.fromCodePoint(...chunk);
     }
     return run;
-  };
-  return high < PLANE ? memo(runs, `${low} ${high}`, make) : make();
+  });
 }
 
 /** The last character that `atom` may treat in a way of its own. It treats all later ones alike. */
@@ -34,7 +33,7 @@ function lastSingledOut(atom: string, flags: string): number {
 export function characterClass(atom: string, flags: string): Ranges {
   const alphabet: Ranges = /[uv]/.test(flags) ? CHARACTERS : [[0, PLANE - 1]];
   const last = lastSingledOut(atom, flags);
-  spend(100 + (last >> 4));
+  spend(100 + (last >> 3));
 
   const found: Range[] = [];
   const search = new RegExp(`(?:${atom}){1,1024}`, `${flags}g`);

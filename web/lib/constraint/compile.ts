@@ -1,6 +1,6 @@
 // Compiles a constraint into a program for the core's matcher. It loads on demand, in the worker.
 import { invalid } from "../errors.ts";
-import { ANY_TEXT, complement, type Dfa, hasCycle } from "./dfa.ts";
+import { ANY_TEXT, complement, type Dfa, type DfaState, hasCycle } from "./dfa.ts";
 import { Graph, RETURN } from "./graph.ts";
 import { JsonWriter } from "./json.ts";
 import { about, MAX_SOURCE_LENGTH, MAX_STEPS, tooLarge, withSteps } from "./limits.ts";
@@ -30,8 +30,11 @@ export type CompilableConstraint = TextConstraint | { calls: Calls };
 /** Each differently restricted string needs its own copy of the source's automaton. This pays for a few. */
 const STEPS_PER_QUOTED_CHARACTER = 200;
 
-/** In a pattern up to this size that has no loop, every way to end is tried for the fewest tokens. */
-const MAX_CLOSING_STATES = 2000;
+/** Whether a pattern is like a short list of words, so that every way to end can be tried for the fewest tokens. */
+function isLikeChoices(dfa: Dfa): boolean {
+  const isNarrow = ({ moves }: DfaState) => moves.every(({ low, high }) => high - low < 26);
+  return dfa.length <= 2000 && dfa.every(isNarrow) && !hasCycle(dfa);
+}
 
 /** Each method writes a part that ends at RETURN, and gives its first node. */
 class Compiler {
@@ -60,7 +63,7 @@ class Compiler {
     const dfa = regexDfa(source, flags, true);
     if (dfa.length === 0) throw invalid("No text matches the regular expression.");
     const write = () => this.#text(dfa);
-    return dfa.length <= MAX_CLOSING_STATES && !hasCycle(dfa) ? this.graph.closing(write) : write();
+    return isLikeChoices(dfa) ? this.graph.closing(write) : write();
   }
 
   #text(dfa: Dfa): number {

@@ -4,11 +4,11 @@ import { arrayAutomaton } from "./arrays.ts";
 import { casesOf, isEmpty, maxLengthOf, textsOf, valueAt } from "./cases.ts";
 import { ANY_TEXT, type Dfa, intersect, withLength } from "./dfa.ts";
 import { type Graph, RETURN, type Spell } from "./graph.ts";
-import { readSchema } from "./keywords.ts";
 import { about } from "./limits.ts";
 import { memo } from "./memo.ts";
 import { NumberWriter } from "./numbers.ts";
 import { writeObject } from "./objects.ts";
+import { readSchema } from "./reader.ts";
 import { itemAt, NONE, type Schema, type Shape } from "./shapes.ts";
 import type { Speller } from "./speller.ts";
 

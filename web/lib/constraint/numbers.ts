@@ -157,7 +157,7 @@ export class NumberWriter {
     const rules = { integer, multipleOf, notMultipleOf };
     if (high >= 0) this.#unsigned({ ...rules, min: Math.max(low, 0), max: high }, from);
     if (low < 0) {
-      // "-0" would be a second spelling of 0, but "-0.5" starts with it.
+      // An integer is never "-0", which JSON.parse would keep apart from 0.
       const magnitude = this.#graph.node();
       this.#unsigned({ ...rules, min: Math.max(-high, integer ? 1 : 0), max: -low }, magnitude);
       this.#graph.text("-", magnitude, from);
@@ -166,11 +166,12 @@ export class NumberWriter {
 
   #unsigned(rules: NumberRules, from: number): void {
     const { min, max, integer, multipleOf, notMultipleOf } = rules;
+    if (min === Infinity) return;
     this.#plain(rules, RETURN, from);
     if (integer || multipleOf.length + notMultipleOf.length > 0 || max === 0) return;
 
     // An exponent is allowed if it fits with every mantissa.
-    const lowest = Math.max(-MAX_EXPONENT, min > 0 ? exponentOf(nextDouble(min, -1)) + 1 : -Infinity);
+    const lowest = min > 10 ** -MAX_EXPONENT ? exponentOf(nextDouble(min, -1)) + 1 : -MAX_EXPONENT;
     const highest = Math.min(MAX_EXPONENT, exponentOf(Math.min(max, Number.MAX_VALUE)) - 1);
     const graph = this.#graph;
     const exponent = graph.node();

@@ -40,7 +40,7 @@ interface Progress {
 interface Option {
   value: Schema;
   fitting: number[];
-  /** Whether only this very value rules out some excluded shape. */
+  /** Whether `fitting` could differ for another value of the same key. */
   narrowed: boolean;
 }
 
@@ -112,10 +112,15 @@ export function writeObject(shape: Shape, from: number, { graph, speller, value:
       const theirs = valueFor(excluded[index], true);
       found = found.flatMap((option) => {
         spend(10 + option.fitting.length);
-        if (isEmpty(both(option.value, theirs))) return [option];
-        const kept = { ...option, fitting: [...option.fitting, index] };
-        const value = both(option.value, not(theirs));
-        return isEmpty(value) ? [kept] : [kept, { ...option, value, narrowed: true }];
+        const inside = both(option.value, theirs);
+        if (isEmpty(inside)) return [option];
+        const fitting = [...option.fitting, index];
+        const outside = both(option.value, not(theirs));
+        if (isEmpty(outside)) return [{ ...option, fitting }];
+        return [
+          { ...option, value: inside, fitting, narrowed: true },
+          { ...option, value: outside, narrowed: true },
+        ];
       });
     }
     return found;
@@ -146,7 +151,7 @@ export function writeObject(shape: Shape, from: number, { graph, speller, value:
         fitting,
       };
       // If the key came again, JSON.parse would drop this value.
-      const mustClose = narrowed && !isNamed;
+      const mustClose = !isNamed && narrowed && fitting.length < before.fitting.length;
       if (mustClose && !mayClose(after)) continue;
       const next = mustClose ? close : nodeAt(after);
       const member = memo(members, JSON.stringify([key, value.id, next]), () => {
