@@ -15,7 +15,7 @@ import {
   startModelHost,
   temporaryFolder,
 } from "../support/model-host.ts";
-import { converterUrl, feedOf } from "../support/source-feed.ts";
+import { feedOf, scriptUrls } from "../support/source-feed.ts";
 
 const CUT = 200_000;
 const CHANGED = Buffer.from(LLAMA_GGUF).fill(7, 1000, 300_000);
@@ -236,7 +236,7 @@ describe("the names of one model on the hub", () => {
   const feed = (source: string, options = {}): ReturnType<typeof feedOf> =>
     feedOf(source, { hubUrl: host.url, ...options });
   const probe = (source: string): Promise<unknown> =>
-    probeSource(resolveSource(source, { hubUrl: host.url }), { converterUrl, quantize: "stored" });
+    probeSource(resolveSource(source, { hubUrl: host.url }), { ...scriptUrls, quantize: "stored" });
 
   beforeEach(() => {
     for (const revision of ["main", "v1"]) {

@@ -16,7 +16,7 @@ import {
   startModelHost,
   temporaryFolder,
 } from "../support/model-host.ts";
-import { converterUrl, feedOf } from "../support/source-feed.ts";
+import { feedOf, scriptUrls } from "../support/source-feed.ts";
 
 const REPO = "/owner/llama/resolve/main/";
 
@@ -292,8 +292,7 @@ describe("the hub", () => {
 test("probing gives the size of the weights, and nothing once they are cached", async () => {
   const files = checkpointFiles("/llama/");
   const host = await startModelHost({ ...files, "/m.gguf": LLAMA_GGUF });
-  const probe = (path: string): Promise<unknown> =>
-    probeSource(resolveSource(host.url + path), { converterUrl });
+  const probe = (path: string): Promise<unknown> => probeSource(resolveSource(host.url + path), scriptUrls);
   expect(await probe("/llama/")).toEqual({
     downloadBytes: files["/llama/model.safetensors"]?.length,
     cached: false,

@@ -2,7 +2,10 @@ import { resolveSource } from "../../web/lib/sources/resolve.ts";
 import { type ModelSink, type StreamOptions, streamModel } from "../../web/lib/sources/stream-model.ts";
 import type { Progress } from "../../web/lib/types.ts";
 
-export const converterUrl: string = new URL("../../web/lib/checkpoint/convert.ts", import.meta.url).href;
+export const scriptUrls = {
+  converterUrl: new URL("../../web/lib/checkpoint/convert.ts", import.meta.url).href,
+  checksumsUrl: new URL("../../web/lib/sources/checksums.ts", import.meta.url).href,
+};
 
 export interface Feed {
   parts: Buffer[];
@@ -23,7 +26,7 @@ export async function feedOf(
   let parts: Buffer[][] = [];
   const { cached } = await streamModel(
     resolveSource(source, options),
-    { converterUrl, quantize: "stored", onProgress: (event) => progress.push(event), ...options },
+    { ...scriptUrls, quantize: "stored", onProgress: (event) => progress.push(event), ...options },
     (bytes) => bytes.slice(),
     {
       begin(total: number | undefined): void {

@@ -40,6 +40,7 @@ export async function bundle() {
   // Users' bundlers copy the worker as a plain file, so it cannot import a sibling by name.
   await bundleScript("worker", "web/lib/worker/main.ts", { output: { codeSplitting: false } });
   await bundleScript("chat", "web/lib/chat/encode.ts");
+  await bundleScript("checksums", "web/lib/sources/checksums.ts");
   await bundleScript("constraints", "web/lib/constraint/compile.ts");
   await bundleScript("converter", "web/lib/checkpoint/convert.ts");
   await bundleScript("elements", "web/elements/index.ts", SHARE_LIBRARY);

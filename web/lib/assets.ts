@@ -8,6 +8,7 @@ import type { ScriptUrls } from "./worker/on-demand.ts";
 const BUNDLED = {
   "worker.js": () => new URL("./worker.js", import.meta.url),
   "chat.js": () => new URL("./chat.js", import.meta.url),
+  "checksums.js": () => new URL("./checksums.js", import.meta.url),
   "constraints.js": () => new URL("./constraints.js", import.meta.url),
   "converter.js": () => new URL("./converter.js", import.meta.url),
   "core-single-plain.js": () => new URL("./core-single-plain.js", import.meta.url),
@@ -53,8 +54,13 @@ export function converterUrl(): string {
 }
 
 /** @internal */
+export function checksumsUrl(): string {
+  return assetUrl("checksums.js");
+}
+
+/** @internal */
 export function scriptUrls(): ScriptUrls {
-  return { chat: assetUrl("chat.js"), constraints: assetUrl("constraints.js") };
+  return { chat: assetUrl("chat.js"), checksums: checksumsUrl(), constraints: assetUrl("constraints.js") };
 }
 
 /** @internal */

@@ -1,4 +1,4 @@
-import { builds, converterUrl, scriptUrls } from "../assets.ts";
+import { builds, checksumsUrl, converterUrl, scriptUrls } from "../assets.ts";
 import { checkPlatform } from "../platform.ts";
 import { resolveSource } from "../sources/resolve.ts";
 import type { FetchOptions, LoadOptions, Model, ModelSource, TableModel, Tokenizer } from "../types.ts";
@@ -72,7 +72,7 @@ function loadRequest(source: ModelSource, given: LoadOptions): LoadRequest {
     scripts: scriptUrls(),
     source: toWire(source, hubUrl),
     draft: draft === undefined ? undefined : toWire(draft, hubUrl),
-    options: { ...options, converterUrl: converterUrl() },
+    options: { ...options, converterUrl: converterUrl(), checksumsUrl: checksumsUrl() },
   };
 }
 

@@ -1,14 +1,13 @@
-import { sha256 } from "@noble/hashes/sha2.js";
 import type { DraftFile } from "../cache/draft.ts";
 import { toHex } from "../cache/entries.ts";
 import { NextwordError } from "../errors.ts";
-import { node } from "../platform.ts";
+import type { Hasher } from "./checksums.ts";
 import type { SourceFile } from "./folder.ts";
 import { type RemoteFile, slice } from "./http.ts";
 
-interface Hasher {
-  update(bytes: Uint8Array): unknown;
-  digest(): Uint8Array;
+export interface HashCheck {
+  hasher: Hasher;
+  expected: string;
 }
 
 /** A large file on a server. Its bytes are hashed and saved as they pass, and saved ones are not fetched again. */
@@ -17,20 +16,17 @@ export class Download implements SourceFile {
   readonly size: number | undefined;
   readonly saved: DraftFile | undefined;
   readonly #remote: RemoteFile;
-  readonly #check: { hasher: Hasher; expected: string } | undefined;
+  readonly #check: HashCheck | undefined;
   /** How many bytes, from the file's start, have passed. */
   #seen = 0;
   #ended = false;
 
-  constructor(remote: RemoteFile, saved: DraftFile | undefined, expectedHash: string | undefined) {
+  constructor(remote: RemoteFile, saved: DraftFile | undefined, check: HashCheck | undefined) {
     this.name = remote.name;
     this.size = remote.size;
     this.saved = saved;
     this.#remote = remote;
-    if (!expectedHash) return;
-    // Web Crypto cannot hash a stream.
-    const hasher = node?.getBuiltinModule("node:crypto").createHash("sha256") ?? sha256.create();
-    this.#check = { hasher, expected: expectedHash };
+    this.#check = check;
   }
 
   read(start = 0, end = Number.POSITIVE_INFINITY): AsyncIterable<Uint8Array> {

@@ -4,7 +4,7 @@ import type { ConversionType } from "../checkpoint/convert.ts";
 import { importScript } from "../import-script.ts";
 import { nextTurn } from "../platform.ts";
 import type { Progress } from "../types.ts";
-import { Download } from "./download.ts";
+import { Download, type HashCheck } from "./download.ts";
 import type { Folder, SourceFile } from "./folder.ts";
 import { Http, isRemoteFile } from "./http.ts";
 import { publishedHash } from "./hub.ts";
@@ -17,6 +17,8 @@ const REPORT_MILLISECONDS = 50;
 export interface StreamOptions {
   /** The bundle of checkpoint/convert.ts. Loading a GGUF file or a cached model never fetches it. */
   readonly converterUrl: string;
+  /** The bundle of checksums.ts, for downloads from the hub. By default it lies beside the converter. */
+  readonly checksumsUrl?: string;
   readonly cache?: boolean | "refresh" | undefined;
   readonly hubToken?: string | undefined;
   /** How a checkpoint's weights are stored. A GGUF file is taken as it is. */
@@ -56,6 +58,11 @@ export class Fetching {
     return importScript(this.options.converterUrl);
   }
 
+  checksums(): Promise<typeof import("./checksums.ts")> {
+    const { checksumsUrl, converterUrl } = this.options;
+    return importScript(checksumsUrl ?? new URL("checksums.js", converterUrl).href);
+  }
+
   noteOrigin(file: SourceFile | undefined): void {
     if (isRemoteFile(file)) this.#versions.set(file.url, file.version);
   }
@@ -74,8 +81,14 @@ export class Fetching {
   async download(file: SourceFile, draft: Draft | undefined): Promise<SourceFile> {
     if (!isRemoteFile(file)) return file;
     this.noteOrigin(file);
-    const hash = this.hub && (await publishedHash(this.http, this.hub, file.url));
-    return new Download(file, await draft?.download(file.url, file.version ?? hash), hash);
+    const check = this.hub && (await this.#hashCheck(this.hub, file.url));
+    return new Download(file, await draft?.download(file.url, file.version ?? check?.expected), check);
+  }
+
+  async #hashCheck(hub: HubLocation, url: string): Promise<HashCheck | undefined> {
+    const { catalogEntry, createHasher } = await this.checksums();
+    const expected = await publishedHash(this.http, hub, url, catalogEntry(hub));
+    return expected ? { hasher: createHasher(), expected } : undefined;
   }
 
   /** Hands each chunk to `take` until it returns true, pausing now and then so that an abort gets through. */

@@ -1,4 +1,3 @@
-import catalog from "../../../models/catalog.json" with { type: "json" };
 import type { Http } from "./http.ts";
 import { readText } from "./local-file.ts";
 import { decodeLeniently, type HubLocation } from "./resolve.ts";
@@ -10,16 +9,16 @@ interface RepositoryFile {
   lfs?: { sha256: string };
 }
 
-export function catalogEntry(hub: HubLocation | undefined): { bytes: number; sha256: string } | undefined {
-  return hub && catalog.models.find((model) => model.source === `hf:${hub.repository}@${hub.revision}`);
-}
-
 /** The SHA-256 of a file on the hub. Only files in Git LFS have one. If it cannot be looked up, a warning says so. */
-export async function publishedHash(http: Http, hub: HubLocation, url: string): Promise<string | undefined> {
+export async function publishedHash(
+  http: Http,
+  hub: HubLocation,
+  url: string,
+  listed: { sha256: string } | undefined,
+): Promise<string | undefined> {
   const repository = `${hub.root}${hub.repository}`;
   const path = url.slice(`${repository}/resolve/${hub.revision}/`.length);
-  const listed = path === "model.safetensors" && catalogEntry(hub);
-  if (listed) return listed.sha256;
+  if (listed && path === "model.safetensors") return listed.sha256;
   const pointer = await optionalText(http, `${repository}/raw/${hub.revision}/${path}`, LFS_POINTER_BYTES);
   if (pointer) return /^oid sha256:([\da-f]{64})$/m.exec(pointer)?.[1];
   // The API has a rate limit of its own.

@@ -7,7 +7,6 @@ import { Download } from "./download.ts";
 import { Fetching, type StreamOptions } from "./fetching.ts";
 import type { Folder, SourceFile } from "./folder.ts";
 import { isRemoteFile } from "./http.ts";
-import { catalogEntry } from "./hub.ts";
 import { readInTurn, sumOfSizes } from "./local-file.ts";
 import { type GgufParts, locateModel, locateTokenizer } from "./locate.ts";
 import { isRemote } from "./place.ts";
@@ -25,7 +24,7 @@ export interface ModelSink {
   write(chunk: Uint8Array): void;
   /** Comes between the parts of a split file. */
   endPart(): void;
-  finish(): void;
+  finish(): void | Promise<void>;
 }
 
 export interface TokenizerSink {
@@ -96,7 +95,7 @@ export async function probeSource(
     const variant = options.quantize ?? DEFAULT_QUANTIZATION;
     if (await cachedEntry(fetching, variant)) return { downloadBytes: 0, cached: true };
     const relatives = await relativesOf(fetching, variant);
-    const listed = catalogEntry(fetching.hub)?.bytes;
+    const listed = fetching.hub && (await fetching.checksums()).catalogEntry(fetching.hub)?.bytes;
     // Only the hub can tell whether a relative is a twin.
     const bytes =
       listed && relatives.length === 0
@@ -155,7 +154,7 @@ async function streamParts(
     await verify(pieces);
   }
   fetching.report(phase, loaded, loaded);
-  sink.finish();
+  await sink.finish();
 }
 
 async function streamCheckpoint(
@@ -190,7 +189,7 @@ async function streamCheckpoint(
   );
   await verify(weights);
   onProgress(conversion.downloadBytes, conversion.downloadBytes);
-  sink.finish();
+  await sink.finish();
 }
 
 /** Takes the bytes from the cache, if it holds the same files under another name. Resolves to whether that worked. */

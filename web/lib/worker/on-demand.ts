@@ -6,6 +6,7 @@ import { importScript } from "../import-script.ts";
 
 interface Scripts {
   chat: typeof import("../chat/encode.ts");
+  checksums: typeof import("../sources/checksums.ts");
   constraints: typeof import("../constraint/compile.ts");
 }
 

@@ -21,7 +21,7 @@ export interface LoadRequest {
   scripts: ScriptUrls;
   source: WireSource;
   draft?: WireSource | undefined;
-  options: WireLoadOptions;
+  options: WireLoadOptions & { checksumsUrl: string };
 }
 
 export interface LoadedModel {
