@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -59,7 +60,7 @@ Completion::Completion(CompletionCache& cache, std::string_view text, Completion
       decoder_(cache.decoder()),
       options_(std::move(options)),
       suffix_(text, options_.suffix),
-      recalled_(RecallWord(options_.context, text)) {}
+      recall_(options_.context, text) {}
 
 // Also after an abort: the next keystroke goes on from what has been read.
 Completion::~Completion() {
@@ -131,10 +132,11 @@ absl::Status Completion::Expand(const Spelling& spelling, std::vector<Choice>& w
 }
 
 void Completion::OfferRecalledWord() {
-  const auto& [rest, chance] = recalled_;
+  const std::string rest(recall_.Rest(recall_.typed()).value_or(""));
   if (rest.empty()) return;
   std::vector<TokenId> tokens = decoder_.tokenizer.EncodeContinuation(word_ + rest);
   if (BytesOf(tokens, decoder_.tokenizer) != word_ + rest) return;  // the vocabulary lacks some character
+  const double chance = recall_.chance() + (StartsName(recall_.typed()) ? typed_chance_ : 0);
   typed_chance_ += chance;
   Offer(openings_, openings_.size() + 1,
         {{prompt_, 0, 0}, std::move(tokens), std::log(chance), /*recalled=*/true});
@@ -152,7 +154,7 @@ void Completion::StartGrowing() {
       break;
     growing_.push_back({.session = opening.parent.session,
                         .bytes = word_.substr(0, opening.parent.typed),
-                        .opening = std::move(opening.tokens),
+                        .forced = std::move(opening.tokens),
                         .recalled = opening.recalled,
                         .so_far = {.logprob = logprob},
                         .result = results_.size()});
@@ -163,9 +165,9 @@ void Completion::StartGrowing() {
 // Takes one more token, unless the suggestion is over.
 absl::StatusOr<bool> Completion::Grow(Growing& growing) {
   cache_.Keep(growing.session);
-  if (!growing.opening.empty()) {
-    const TokenId token = growing.opening.front();
-    growing.opening.erase(growing.opening.begin());
+  if (!growing.forced.empty()) {
+    const TokenId token = growing.forced.front();
+    growing.forced.erase(growing.forced.begin());
     return Append(growing, token);
   }
   ASSIGN_OR_RETURN(const std::vector<TokenLogprob> top,
@@ -173,6 +175,7 @@ absl::StatusOr<bool> Completion::Grow(Growing& growing) {
   const auto [token, logprob] = top.front();
   const std::string_view bytes = decoder_.tokenizer.Bytes(token);
 
+  if (!growing.recalled && ContinuesWord(bytes) && FollowName(growing)) return Grow(growing);
   if (std::exchange(growing.recalled, false) || !ContinuesWord(bytes)) {
     if (suffix_.IsRepeatedIn(growing.bytes, word_.size())) return false;
     ASSIGN_OR_RETURN(const bool good, IsGoodEnd(growing));
@@ -185,6 +188,16 @@ absl::StatusOr<bool> Completion::Grow(Growing& growing) {
   growing.so_far.logprob += logprob;
   if (std::exp(growing.so_far.logprob) < options_.min_probability) return false;
   return Append(growing, token);
+}
+
+// A model that copies a name often slips in its last tokens, and a misspelt name is worse than none.
+bool Completion::FollowName(Growing& growing) {
+  const std::string_view word = LastWord(growing.bytes);
+  const std::optional<std::string_view> rest = StartsName(word) ? recall_.Rest(word) : std::nullopt;
+  if (!rest) return false;
+  growing.forced = decoder_.tokenizer.EncodeContinuation(*rest);
+  growing.recalled = true;
+  return true;
 }
 
 absl::StatusOr<bool> Completion::Append(Growing& growing, TokenId token) {

@@ -71,9 +71,9 @@ class Completion {
 
   struct Growing {
     std::shared_ptr<Session> session;
-    std::string bytes;             // of its tokens since the prompt, so they start with the typed word
-    std::vector<TokenId> opening;  // tokens still to be taken, whatever their chances
-    bool recalled;                 // the opening is a whole word
+    std::string bytes;            // of its tokens since the prompt, so they start with the typed word
+    std::vector<TokenId> forced;  // tokens still to be taken, whatever their chances
+    bool recalled;                // those tokens finish a word
     HeldText held;
     Suggestion so_far;
     size_t result;  // its place in results_, which holds it up to its last good end
@@ -87,6 +87,7 @@ class Completion {
   void OfferRecalledWord();
   void StartGrowing();
   absl::StatusOr<bool> Grow(Growing& growing);
+  bool FollowName(Growing& growing);
   absl::StatusOr<bool> Append(Growing& growing, TokenId token);
   absl::StatusOr<bool> IsGoodEnd(const Growing& growing);
   void EndHere(const Growing& growing);
@@ -95,7 +96,7 @@ class Completion {
   const Decoder& decoder_;
   CompletionOptions options_;
   Suffix suffix_;
-  RecalledWord recalled_;
+  Recall recall_;
   std::shared_ptr<Session> prompt_;
   std::string word_;
   std::vector<TokenId> word_tokens_;

@@ -1,18 +1,32 @@
 // A name is hard for a small model to spell, and impossible once it has left the window. So the text itself
-// is searched for a word that starts like the one being typed.
+// is searched for a word that starts like the one being written.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
 namespace nextword {
 
-struct RecalledWord {
-  std::string rest;   // what is still to be typed; empty if there is no such word
-  double chance = 0;  // of the whole word, on the model's scale, before any of it was typed
-};
+// Whether this is enough of a name or a number to trust the text's spelling of it over the model's.
+bool StartsName(std::string_view word);
 
-// The latest such word of the draft, or else of the context.
-RecalledWord RecallWord(std::string_view context, std::string_view draft);
+class Recall {
+ public:
+  Recall(std::string_view context, std::string_view draft);
+
+  // The letters at the end of the draft.
+  std::string_view typed() const { return typed_; }
+
+  // What follows `start` in the latest earlier word that begins so. It is empty if that is the whole word.
+  std::optional<std::string_view> Rest(std::string_view start) const;
+
+  // The chance that a given word comes again, on the model's scale.
+  double chance() const;
+
+ private:
+  std::string typed_;
+  std::string earlier_;
+};
 
 }  // namespace nextword

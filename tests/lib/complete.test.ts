@@ -154,6 +154,16 @@ describe("a word that the model hardly knows", () => {
     expect(best?.split(" ")[0]).toBe(expected);
   });
 
+  test.each([
+    ["Dear", " Okonkwo"],
+    ["Dear Ok", "onkwo"],
+    ["Dear Okonk", "wo"],
+  ])("is spelled as in the text where the model would slip, after %j", async (text, expected) => {
+    const slips = { "": { " Ok": 1 }, " Ok": { on: 1 }, on: { kwe: 9, kwo: 1 }, kwe: {}, kwo: {} };
+    expect((await suggestions(slips, text, { context: "From Ms Okonkwo" }))[0]).toBe(expected);
+    expect((await suggestions(slips, text))[0]).toMatch(/we$/);
+  });
+
   test("gives way to one that the model is sure of", async () => {
     expect(
       await suggestions({ "": { " Ulster": 1 }, " Ulster": {} }, "To Ul", { context: "Ulverhaven" }),
