@@ -4,7 +4,8 @@ import fc from "fast-check";
 import { load, loadTokenizer, type Model, type Scored } from "nextword";
 import { beforeAll, describe, expect, test } from "vitest";
 import { compareAlong, errorOf } from "../bench/recording-accuracy.mjs";
-import { runCli } from "../support/cli.ts";
+import { runCli, start } from "../support/cli.ts";
+import { examples } from "../support/docs.ts";
 import {
   LLAMA_EXPECTED,
   LLAMA_GGUF_PATH,
@@ -12,6 +13,7 @@ import {
   startModelHost,
   temporaryFolder,
 } from "../support/model-host.ts";
+import { ROOT } from "../support/paths.ts";
 import { realGguf } from "../support/real-models.ts";
 import { record } from "../support/recording.ts";
 
@@ -221,6 +223,30 @@ describe("nextword record", () => {
     expect(run).toMatchObject({ code: 0, stderr: expect.stringContaining("Only part") });
     expect(readFileSync(output).length).toBeLessThanOrEqual(10_000);
   });
+});
+
+test("the manual's example runs", async () => {
+  const path = join(temporaryFolder(), "cat.nextword");
+  writeFileSync(path, file);
+  const script = examples("docs/recordings.md", "js")
+    .join("")
+    .replace('"cat.nextword"', JSON.stringify(path));
+  const { stdout } = await start(process.execPath, ["--input-type=module", "-e", script], ROOT).ended;
+  expect(stdout).toMatch(/ unrecorded\n$/);
+});
+
+test("a site whose starter or model is unfit is not written", async () => {
+  const recording = join(temporaryFolder(), "a.nextword");
+  writeFileSync(recording, file);
+  for (const [model, starter, cause] of [
+    [LLAMA_GGUF_PATH, LLAMA_GGUF_PATH, "same as --model"],
+    [recording, LLAMA_GGUF_PATH, "not a recording"],
+  ]) {
+    const folder = temporaryFolder();
+    const run = await runCli("site", folder, "--model", model, "--starter", starter);
+    expect(run).toMatchObject({ code: 2, stderr: expect.stringContaining(cause) });
+    expect(readdirSync(folder, { recursive: true }).filter((name) => name !== "models")).toEqual([]);
+  }
 });
 
 test("with default flags, the default model's recording is small and keeps the tail", async ({ skip }) => {
