@@ -1,4 +1,4 @@
-import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { load } from "nextword";
 import type { BrowserContext, Page } from "playwright-core";
@@ -187,6 +187,7 @@ test("a new deployment shows at once, and old copies are dropped", async () => {
 
 test("the site's own copy of the library runs the site's model in another page", async () => {
   await writeSite();
+  expect(readdirSync(join(site, "nextword"))).toEqual(expect.arrayContaining(["chat.js", "constraints.js"]));
   writeFileSync(join(site, "mine.html"), '<script type="module" src="nextword/elements.js"></script>');
   const page = await (await startBrowser()).newPage();
   await page.goto(`${url}mine.html`);

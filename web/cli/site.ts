@@ -139,9 +139,7 @@ function packageFiles(): Map<string, string> {
   const page = readdirSync(app, { recursive: true, encoding: "utf8" }).filter((file) =>
     statSync(join(app, file)).isFile(),
   );
-  const library = readdirSync(PACKAGE).filter((file) =>
-    /^(index|elements|worker|converter|core)\b.*\.(js|wasm)$/.test(file),
-  );
+  const library = readdirSync(PACKAGE).filter((file) => /\.(js|wasm)$/.test(file) && file !== "cli.js");
   return new Map([
     ...page.map((file) => [file.replaceAll(sep, "/"), join(app, file)] as const),
     ...library.map((file) => [`nextword/${file}`, join(PACKAGE, file)] as const),
