@@ -53,7 +53,10 @@ foreach(folder IN LISTS folders)
   list(FILTER ${folder}_sources EXCLUDE REGEX "/thread_pool\\.cc$")
   add_core_library(${folder} ${${folder}_sources})
 endforeach()
-target_compile_options(sampling PRIVATE -Os)
+# These hold the sampler's loops over the whole vocabulary.
+foreach(name distribution ranking temperature truncation)
+  set_source_files_properties(src/sampling/${name}.cc PROPERTIES COMPILE_OPTIONS -Os)
+endforeach()
 
 # The four modules differ only in the thread pool and the kernels, so only these compile twice.
 add_core_library(pool_threaded ${pool_source})
@@ -70,9 +73,14 @@ if(EMSCRIPTEN)
   target_compile_options(kernels_relaxed PRIVATE ${kernel_options} -mrelaxed-simd)
 
   # These hold no inner loop of a forward pass.
-  foreach(name matmul matrix quantize rope weight_type)
+  foreach(name matmul matrix quantize rope)
     set_source_files_properties(src/kernels/${name}.cc PROPERTIES COMPILE_OPTIONS -Os)
   endforeach()
+  set_source_files_properties(src/kernels/weight_type.cc PROPERTIES COMPILE_OPTIONS -Oz)
+
+  # Only the worker's own thread reaches a local static, and their guards link condition variables.
+  set(unguarded_statics -fno-threadsafe-statics -fno-c++-static-destructors)
+  target_compile_options(tokenizer PRIVATE ${unguarded_statics})
 
   add_subdirectory(wasm)
   add_subdirectory(tests/bench)

@@ -1,6 +1,7 @@
 # The four modules: core-{single,threaded}-{plain,relaxed}.{js,wasm}, and their types in core.d.ts.
 file(GLOB binding_sources CONFIGURE_DEPENDS *.cc)
 add_library(bindings OBJECT ${binding_sources})
+target_compile_options(bindings PRIVATE ${unguarded_statics})
 
 # The files of Abseil that the core can reach. Abseil's own targets would compile 150, for minutes, and
 # link iostream.
@@ -40,6 +41,8 @@ if(NEXTWORD_QUICK)
   add_link_options(-O1 --profiling-funcs)
 else()
   add_link_options(-Oz -sEMBIND_AOT --closure=1 -sMALLOC=emmalloc)
+  # Functions compress better beside their namesakes. The symbol map keeps their names until they are sorted.
+  add_link_options(--emit-symbol-map -sBINARYEN_EXTRA_PASSES=--reorder-functions-by-name)
 endif()
 
 add_custom_target(modules)

@@ -1,9 +1,22 @@
 #include "base/status.h"
 
+#include <type_traits>
+
+#include "base/number_format.h"
+
 namespace nextword {
 
+[[gnu::weak]] std::string FormatNumber(double number) { return absl::StrCat(number); }
+
 void MessagePart::AppendTo(std::string& message) const {
-  std::visit([&](auto value) { message += absl::AlphaNum(value).Piece(); }, value_);
+  const auto append = [&](auto value) {
+    if constexpr (std::is_same_v<decltype(value), double>) {
+      message += FormatNumber(value);
+    } else {
+      message += absl::AlphaNum(value).Piece();
+    }
+  };
+  std::visit(append, value_);
 }
 
 absl::Status MakeError(absl::StatusCode code, std::initializer_list<MessagePart> parts) {

@@ -51,7 +51,7 @@ export async function testNative(args) {
  * @param {string[]} args Its name, then flags and corpus folders for libFuzzer.
  */
 export async function fuzz([name, ...flags]) {
-  if (!name) throw new Error("Name a fuzzer: gguf or tokenizer.");
+  if (!name) throw new Error("Name a fuzzer: one of those in tests/cpp/fuzz, such as gguf.");
   const tree = await nativeTree();
   await buildTargets(tree, [`${name}_fuzzer`]);
   await run(join(tree.folder, "tests/cpp", `${name}_fuzzer`), flags, { env: tree.env });
