@@ -1,6 +1,6 @@
 import type { Completing, Scored } from "nextword";
+import { Autocomplete, type AutocompleteOptions } from "nextword/autocomplete";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { Autocomplete, type AutocompleteOptions } from "../../web/autocomplete/index.ts";
 
 beforeEach(() => vi.useFakeTimers());
 afterEach(() => vi.useRealTimers());

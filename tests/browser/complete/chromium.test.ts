@@ -80,6 +80,13 @@ test("a model is downloaded only on a click, and from then on loads by itself", 
   await page.getByText("Loaded").waitFor();
 });
 
+test("someone who starts typing while the model loads gets a suggestion when it has", async () => {
+  const page = await harness.open("/model.html");
+  await page.locator("textarea").pressSequentially("The boats in the har");
+  await page.getByRole("button", { name: /^Load/ }).dispatchEvent("click");
+  await page.locator(".ghost").waitFor();
+});
+
 describe("the writing view", () => {
   test("suggests, keeps its draft over a reload and between tabs, and sends nothing", async () => {
     const page = await harness.open("/app/#write");

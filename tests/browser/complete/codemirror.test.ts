@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { eventually } from "../explorer/support.ts";
 import { inEachBrowser, TABLE } from "./stage.ts";
 
-inEachBrowser((stage) => {
+inEachBrowser((stage, browser) => {
   /** `|` marks the cursor. */
   async function open(text: string, options = "{}", more = "[]"): Promise<void> {
     await stage.set(`<style>.cm-editor { width: 300px; height: 120px } .cm-content { color: #00f; font-size: 18px }</style>
@@ -89,7 +89,23 @@ inEachBrowser((stage) => {
     await open("On the|");
     await stage.suggests(" mat all day");
     await stage.run("editor.dispatch({ effects: slot.reconfigure([]) })");
-    expect([await stage.ghost(), await stage.run(`Boolean(find("nextword-overlay"))`)]).toEqual(["", false]);
+    expect([await stage.ghost(), await stage.run(`Boolean(find(".nextword-overlay"))`)]).toEqual(["", false]);
+  });
+
+  test.runIf(browser === "Chromium")("an input method composes undisturbed", async () => {
+    await open("On the|");
+    await stage.suggests(" mat all day");
+    const input = await stage.page.createCDPSession();
+    for (const text of [" ", " m"])
+      await input.send("Input.imeSetComposition", {
+        text,
+        selectionStart: text.length,
+        selectionEnd: text.length,
+      });
+    await stage.suggests("");
+    await input.send("Input.insertText", { text: " la" });
+    await stage.suggests("ptop");
+    expect(await doc()).toBe("On the la");
   });
 
   test("a request that fails is reported once", async () => {

@@ -207,6 +207,18 @@ inEachBrowser((stage) => {
     await eventually(() => stage.run("asked.at(-1)")).toMatchObject({ text: "On the", context: "From Bob" });
   });
 
+  test("a context that is too long gives one error, which goes with it", async () => {
+    await stage.set(field("textarea") + ELEMENT);
+    await stage.run(`find("main nextword-complete").context = "word ".repeat(3000)`);
+    await stage.type("On the");
+    await stage.settle();
+    expect(await stage.events()).toEqual([["error", expect.stringContaining("context")]]);
+    expect(await stage.run(`find("[role=alert]").textContent`)).toContain("context");
+    await stage.run(`find("main nextword-complete").context = ""`);
+    await stage.suggests(" mat all day");
+    expect(await stage.run(`Boolean(find("[role=alert]"))`)).toBe(false);
+  });
+
   describe("a target that cannot be completed", () => {
     const element = (id: string) =>
       `<nextword-complete for="${id}" model="/tiny.gguf" autoload></nextword-complete>`;

@@ -3,7 +3,7 @@ import * as commands from "@codemirror/commands";
 import * as state from "@codemirror/state";
 import * as view from "@codemirror/view";
 import { load } from "nextword";
-import { autocomplete } from "../../../web/codemirror/index.ts";
+import { autocomplete } from "nextword/codemirror";
 import type { CompleteElement } from "../../../web/elements/complete/complete-element.ts";
 import { renderNote } from "./react-field.mjs";
 

@@ -5,7 +5,7 @@ import { build } from "rolldown";
 import { afterAll, afterEach, beforeAll, describe, expect } from "vitest";
 import { findChromium } from "../../../wasm/toolchain/browsers.mjs";
 import { hasFirefox, launchFirefox } from "../../support/firefox.ts";
-import { ROOT } from "../../support/paths.ts";
+import { DIST, ROOT } from "../../support/paths.ts";
 import { type Server, startServer } from "../../support/server.ts";
 import { eventually, htmlPage, TINY_MODEL } from "../explorer/support.ts";
 
@@ -14,6 +14,7 @@ export const TABLE = {
   " mat": { " all": 1 },
   " all": { " day": 1 },
   " his": { " laptop": 1 },
+  "Hi\n": { Welcome: 1 },
   " tag": { " <b>bold</b>": 1 },
   " שלום": { " עולם": 1 },
 };
@@ -82,7 +83,7 @@ export class Stage {
   }
 
   value(): Promise<string> {
-    return this.run(`(field.value ?? field.innerText).replaceAll("\\u00a0", " ").replace(/\\n$/, "")`);
+    return this.run(`field.value ?? field.innerText.replaceAll("\\u00a0", " ").replace(/\\n$/, "")`);
   }
 
   hasFocus(): Promise<boolean> {
@@ -187,6 +188,7 @@ async function pageScript(): Promise<string> {
     input: join(ROOT, "tests/browser/complete/page.ts"),
     write: false,
     external: ["nextword"],
+    resolve: { alias: { "nextword/codemirror": join(DIST, "codemirror.js") } },
     transform: { define: { "process.env.NODE_ENV": '"production"' } },
     output: { paths: { nextword: "/dist/index.js" } },
   });
@@ -197,6 +199,7 @@ const BROWSERS = {
   Chromium: () =>
     launch({
       executablePath: findChromium(),
+      ignoreDefaultArgs: ["--hide-scrollbars"],
       args: ["--no-sandbox", "--disable-gpu", "--disable-lcd-text", "--touch-events=enabled"],
     }),
   Firefox: () => launchFirefox(),

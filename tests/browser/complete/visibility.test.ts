@@ -97,6 +97,23 @@ inEachBrowser((stage) => {
       await stage.expectSeenAndAccepted(SUGGESTION, "inline");
     });
 
+    test("it starts a new line", async () => {
+      await stage.set(field(kind) + ELEMENT);
+      await stage.paste("Hi");
+      await stage.press("Enter");
+      await stage.suggests("Welcome");
+      const { red, blue } = await stage.ink();
+      expect(red.top).toBeGreaterThan(blue.bottom);
+      await stage.expectSeenAndAccepted("Welcome", "inline");
+    });
+
+    test("it follows right-to-left text beside a scroll bar", async () => {
+      await stage.set(field(kind, "direction: rtl") + ELEMENT);
+      await stage.paste(`${"אמר שלום לכולם ".repeat(12)}\nאמר שלום`);
+      await stage.run("field.scrollTop = field.scrollHeight");
+      await stage.expectSeenAndAccepted(" עולם", "inline");
+    });
+
     test("it does not wrap onto a line of text", async () => {
       await stage.set(field(kind) + ELEMENT);
       await stage.paste(`${NEARLY_A_LINE}\nThe next line is written already`);
@@ -159,6 +176,18 @@ inEachBrowser((stage) => {
     await stage.run(`field.value = "Changed";
       field.dispatchEvent(new KeyboardEvent("keydown", { key: "Tab", bubbles: true, cancelable: true }))`);
     expect(await stage.value()).toBe("Changed");
+  });
+
+  test("a slow click on the bubble accepts, though it is placed again meanwhile", async () => {
+    await stage.set(field("input", "text-align: right") + ELEMENT);
+    await stage.paste("On the");
+    await stage.suggests(SUGGESTION);
+    const { x, y } = await stage.ghostPoint();
+    await stage.page.mouse.move(x, y);
+    await stage.page.mouse.down();
+    await stage.run(`dispatchEvent(new Event("resize")); nextFrames()`);
+    await stage.page.mouse.up();
+    expect([await stage.value(), await stage.hasFocus()]).toEqual(["On the mat all day", true]);
   });
 
   test("the bubble keeps off the text of other fields", async () => {

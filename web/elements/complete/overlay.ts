@@ -24,7 +24,7 @@ export class Overlay {
   showing = false;
 
   readonly #home: ParentNode;
-  readonly #host = document.createElement("nextword-overlay");
+  readonly #host = part("div", "nextword-overlay");
   readonly #ghost = part("span", "ghost");
   readonly #start = part("span", "start");
   readonly #line = part("div", "line", this.#start);
@@ -60,7 +60,8 @@ export class Overlay {
   /** Rises above all that is open now. Outside a field's own dialog it would be inert, so it moves in. */
   open(field: Element): void {
     const outermost = drawnWithin(field).at(-1) as Element;
-    this.#home.append(this.#host);
+    // Lit clears whatever follows its own content.
+    this.#home.prepend(this.#host);
     if (outermost.matches(TOP_LAYER) && outermost !== field && !drawnWithin(this.#host).includes(outermost))
       outermost.append(this.#host);
     if (this.#host.isConnected) this.#layer.showPopover?.();

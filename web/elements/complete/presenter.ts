@@ -4,6 +4,7 @@ import { Overlay } from "./overlay.ts";
 import { hasFocus, innerBox, scaleOf, viewport } from "./screen.ts";
 import { listenForTaps } from "./taps.ts";
 import { isSecret } from "./target.ts";
+import { Watcher } from "./watcher.ts";
 
 /** The hint shows, and a screen reader hears of a suggestion, only when the typing pauses. */
 const PAUSE_MS = 500;
@@ -21,6 +22,10 @@ export class Presenter {
   hint?: string | null;
 
   readonly #controller = new Autocomplete({ onChange: () => this.#changed() });
+  readonly #watcher = new Watcher(
+    () => this.#takeStamp(),
+    () => this.#redraw(),
+  );
   readonly #overlay: Overlay;
   readonly #events: PresenterEvents;
   #field?: Field;
@@ -28,9 +33,6 @@ export class Presenter {
   #caret?: Required<Caret>;
   #composing = false;
   #error?: Error;
-  #frame?: number;
-  /** The state of the page when the suggestion was last placed. */
-  #stamp: unknown[] = [];
   #offeredAt = 0;
   /** Someone who presses Tab again and again may be trying to leave. */
   #afterTab = false;
@@ -71,7 +73,7 @@ export class Presenter {
   refresh(): void {
     this.#read();
     // A suggestion first shows in a frame, so that no key can accept it before it is painted.
-    this.#frame ??= requestAnimationFrame(() => this.#watch());
+    this.#watcher.wake();
   }
 
   #listen(element: HTMLElement, signal: AbortSignal): void {
@@ -84,10 +86,13 @@ export class Presenter {
     // On the window, keys come before a dialog's Escape and a focus trap's Tab.
     addEventListener("keydown", (event) => this.#press(event), options);
     document.addEventListener("selectionchange", refresh, options);
-    for (const name of ["input", "selectionchange", "focus", "blur"])
-      element.addEventListener(name, refresh, options);
+    for (const name of ["input", "selectionchange"]) element.addEventListener(name, refresh, options);
     for (const name of ["compositionstart", "compositionend"])
       element.addEventListener(name, compose, options);
+    // These can come in the middle of an editor's own update, so they wait for the frame.
+    const wake = (): void => this.#watcher.wake();
+    for (const name of ["focus", "blur", "scroll"]) element.addEventListener(name, wake, options);
+    for (const name of ["scroll", "resize"]) addEventListener(name, wake, options);
     const pick = (): void => this.#pick();
     listenForTaps(element, () => this.#overlay.inlineBoxes, pick, signal);
   }
@@ -102,34 +107,27 @@ export class Presenter {
   #changed(): void {
     const { suggestion, error } = this.#controller;
     this.#offeredAt = performance.now();
-    this.#stamp = [];
     if (!suggestion) this.#place();
-    this.#frame ??= requestAnimationFrame(() => this.#watch());
+    this.#watcher.wake();
     if (error === this.#error) return;
     this.#error = error;
     this.#events.onError(error);
   }
 
-  /** Scripts and animations change a field without any event, so it is watched while there is a suggestion. */
-  #watch(): void {
-    this.#frame = undefined;
-    const stamp = this.#takeStamp();
-    if (stamp.some((value, i) => value !== this.#stamp[i])) {
-      this.#read();
-      this.#place();
-      this.#stamp = this.#takeStamp(stamp[0]);
-    }
-    if (this.#controller.suggestion) this.#frame ??= requestAnimationFrame(() => this.#watch());
+  /** Says whether there is a suggestion to keep watch over. */
+  #redraw(): boolean {
+    this.#read();
+    this.#place();
+    return this.#controller.suggestion !== "";
   }
 
-  /** The count of pauses stands in for every change that the other values miss. */
-  #takeStamp(pauses: unknown = Math.floor((performance.now() - this.#offeredAt) / PAUSE_MS)): unknown[] {
+  #takeStamp(): unknown[] {
     if (!this.#field) return [];
     const { element } = this.#field;
     const { x, y, width, height } = element.getBoundingClientRect();
     const { color, font } = getComputedStyle(element);
     const place = [x, y, width, height, element.scrollLeft, element.scrollTop, ...Object.values(viewport())];
-    return [pauses, color, font, ...place, ...this.#field.stamp()];
+    return [color, font, ...place, ...this.#field.stamp()];
   }
 
   #place(): void {
