@@ -140,16 +140,17 @@ export class Autocomplete {
     const { signal } = this.#request;
     const suffix = after.slice(0, SUFFIX_LENGTH);
     const options = { count: 1, context, suffix, minProbability, maxTokens, signal };
-    const send = (): void => {
-      if (signal.aborted) return;
-      model.complete(before, options).then(
-        ([best]) => signal.aborted || this.#offer(best && !blank ? best.text : "", undefined),
-        (error: Error) =>
-          signal.aborted || this.#offer("", error.message === this.#error?.message ? this.#error : error),
-      );
+    const send = async (): Promise<void> => {
+      try {
+        const [best] = await model.complete(before, options);
+        if (!signal.aborted) this.#offer(best && !blank ? best.text : "", undefined);
+      } catch (thrown) {
+        const error = thrown as Error;
+        if (!signal.aborted) this.#offer("", error.message === this.#error?.message ? this.#error : error);
+      }
     };
-    if (wait > 0) setTimeout(send, wait);
-    else send();
+    if (wait > 0) setTimeout(() => signal.aborted || send(), wait);
+    else void send();
   }
 
   #offer(suggestion: string, error: Error | undefined): void {

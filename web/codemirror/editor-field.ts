@@ -36,6 +36,15 @@ export class EditorField extends RichField {
     // The field is gone once the extension has been taken out.
     if ((view.state.field(ghostText, false) ?? text) !== text) view.dispatch({ effects: setGhost.of(text) });
     const drawn = text && this.element.querySelector(`.${GHOST_CLASS}`)?.firstChild;
-    return drawn instanceof Text ? wordBoxes(drawn) : [];
+    return drawn instanceof Text ? [...wordBoxes(drawn), ...this.#endOfLine()] : [];
+  }
+
+  /** A suggestion would hide the rest of its line by pushing that out of sight. */
+  #endOfLine(): Box[] {
+    const { doc, selection } = this.#view.state;
+    const { from, text } = doc.lineAt(selection.main.head);
+    const last = from + text.trimEnd().length - 1;
+    const box = last >= selection.main.head && this.#view.coordsForChar(last);
+    return box ? [box] : [];
   }
 }

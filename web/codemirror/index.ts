@@ -1,11 +1,17 @@
-import type { Extension } from "@codemirror/state";
-import { type EditorView, logException, type PluginValue, ViewPlugin } from "@codemirror/view";
+import type { Extension, Transaction } from "@codemirror/state";
+import {
+  type EditorView,
+  logException,
+  type PluginValue,
+  ViewPlugin,
+  type ViewUpdate,
+} from "@codemirror/view";
 import type { Model } from "nextword";
 import type { AutocompleteOptions } from "../autocomplete/index.ts";
 import { Presenter } from "../elements/complete/presenter.ts";
 import { hasFocus } from "../elements/complete/screen.ts";
 import { EditorField } from "./editor-field.ts";
-import { ghostText } from "./ghost.ts";
+import { ghostText, setGhost } from "./ghost.ts";
 
 /** As long as CodeMirror's own Escape lets Tab leave. */
 const TAB_LEAVES_MS = 2000;
@@ -13,7 +19,7 @@ const TAB_LEAVES_MS = 2000;
 type Completer = Pick<Model, "complete">;
 
 export interface EditorOptions extends Pick<AutocompleteOptions, "minProbability" | "maxTokens" | "delay"> {
-  /** Text that the model sees before the document. A function is called after each update of the editor. */
+  /** Text that the model sees before the document. A function is called after each transaction. */
   context?: string | (() => string);
   /** The words about keys that show beside the editor. "" shows none. */
   hint?: string;
@@ -50,18 +56,23 @@ class Suggestions implements PluginValue {
     this.#presenter.configure({ minProbability, maxTokens, delay });
     Promise.resolve(model).then((loaded) => this.#presenter.configure({ model: loaded }), report);
     for (const name of ["focus", "blur"])
-      view.contentDOM.addEventListener(name, () => this.update(), { signal: this.#listening.signal });
-    this.update();
+      view.contentDOM.addEventListener(name, () => this.#followSoon(), { signal: this.#listening.signal });
+    this.#followSoon();
   }
 
-  /** Drawing a suggestion is an update too, and one cannot start within another. */
-  update(): void {
-    queueMicrotask(() => this.#follow());
+  update({ transactions }: ViewUpdate): void {
+    const drawing = ({ effects }: Transaction): boolean => effects.some((effect) => effect.is(setGhost));
+    if (!transactions.every(drawing)) this.#followSoon();
   }
 
   destroy(): void {
     this.#listening.abort();
-    this.update();
+    this.#followSoon();
+  }
+
+  /** Drawing a suggestion is an update too, and one cannot start within another. */
+  #followSoon(): void {
+    queueMicrotask(() => this.#follow());
   }
 
   #follow(): void {

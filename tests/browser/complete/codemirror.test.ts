@@ -58,6 +58,17 @@ inEachBrowser((stage, browser) => {
     expect(await doc()).toBe("It sat and it sat on the mat all day");
   });
 
+  test("it does not push the rest of the line out of sight, and then leaves the editor in peace", async () => {
+    await stage.run("performance.now = () => 0");
+    await open("On his|, it sat and sat");
+    await stage.suggests(" laptop");
+    expect(await stage.form()).toBe("bubble");
+    await stage.settle();
+    expect(await stage.run("const { state } = editor; nextFrames().then(() => editor.state === state)")).toBe(
+      true,
+    );
+  });
+
   test("it wraps where the editor does", async () => {
     await open("It sat and it sat on the|", "{}", "EditorView.lineWrapping");
     await stage.suggests(" mat all day");

@@ -28,7 +28,7 @@ export interface Field {
   layout(scale: Scale, scratch: HTMLElement): Layout | undefined;
   /** Inserts as typing does, so that frameworks see an ordinary edit, and as one step to undo. */
   insert(text: string): void;
-  /** For an editor that can move its text aside: draws a suggestion, or none for "", and gives its boxes. */
+  /** For an editor that can move its text aside: draws a suggestion, or none for "", and gives what must be in sight. */
   draw?(text: string): Box[];
 }
 

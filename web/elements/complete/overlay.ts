@@ -76,13 +76,15 @@ export class Overlay {
 
   show(field: Field, caret: Required<Caret>, suggestion: string, hint: string): void {
     this.#bubble.classList.remove("placed");
-    const scene = this.survey(field);
+    let scene = this.#survey(field);
     if (this.#ghost.textContent !== suggestion) this.#ghost.textContent = suggestion;
     for (const button of [this.#inline, this.#bubble])
       button.setAttribute("aria-label", `Accept suggestion: ${suggestion.trim()}`);
 
     const inline = scene && this.#showInline(field, caret, suggestion, scene);
     this.#inline.hidden = !inline || field.draw !== undefined;
+    // An editor that draws has moved its text.
+    if (field.draw) scene &&= this.#survey(field);
     const bubble = scene && !inline ? this.#showBubble(caret, suggestion, scene) : undefined;
     this.#bubble.hidden = !bubble;
     if (!scene || !(inline || bubble)) {
@@ -117,7 +119,7 @@ export class Overlay {
     return this.#scratch;
   }
 
-  survey(field: Field): Scene | undefined {
+  #survey(field: Field): Scene | undefined {
     const rendered = this.#layer.getClientRects().length > 0;
     return rendered ? survey(field, this.scratch) : undefined;
   }
@@ -127,7 +129,7 @@ export class Overlay {
       this.#ghost.remove();
       const boxes = field.draw(suggestion);
       // The editor may have grown.
-      if (showsInField(boxes, this.survey(field) ?? scene)) return boxes;
+      if (showsInField(boxes, this.#survey(field) ?? scene)) return boxes;
       field.draw("");
       return undefined;
     }
