@@ -209,14 +209,14 @@ inEachBrowser((stage) => {
   });
 
   test("on a translucent field it paints only its letters", async () => {
-    await stage.set(`<style>:root { background: #cca; --nextword-ghost: #00000001 !important }</style>
+    await stage.set(`<style>:root { background: #cca }</style>
       ${field("textarea", "background: #fff6")}${ELEMENT.replace("for=", 'hint="" for=')}`);
     await stage.paste("On the");
     await stage.suggests(SUGGESTION);
-    const { x, y } = await stage.ghostPoint();
-    // Between two words, and so clear of any letter.
+    const { x, y } = await stage.run<DOMRect>(`find(".ghost").getBoundingClientRect().toJSON()`);
+    // The space that the suggestion starts with.
     const picture = () =>
-      stage.page.screenshot({ encoding: "base64", clip: { x: x - 55, y: y - 8, width: 3, height: 16 } });
+      stage.page.screenshot({ encoding: "base64", clip: { x: x + 1, y: y + 2, width: 3, height: 16 } });
     const shown = await picture();
     await stage.press("Escape");
     expect(shown).toBe(await picture());

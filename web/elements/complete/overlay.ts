@@ -35,6 +35,8 @@ export class Overlay {
   readonly #scratch = part("div", "scratch");
   readonly #layer = part("div", "layer", this.#scratch, this.#inline, this.#bubble, this.#hint);
   readonly #status = part("div", "status");
+  /** What an editor had no room to draw. Each try changes its DOM, which would bring on the next. */
+  #failedAttempt = "";
 
   /** `onPick` hears of a click on the bubble, and of a screen reader's on either form. */
   constructor(home: ParentNode, onPick: () => void) {
@@ -127,10 +129,13 @@ export class Overlay {
   #showInline(field: Field, caret: Required<Caret>, suggestion: string, scene: Scene): Box[] | undefined {
     if (field.draw) {
       this.#ghost.remove();
+      const attempt = JSON.stringify([suggestion, scene.frame, scene.anchor]);
+      if (attempt === this.#failedAttempt) return undefined;
       const boxes = field.draw(suggestion);
       // The editor may have grown.
       if (showsInField(boxes, this.#survey(field) ?? scene)) return boxes;
       field.draw("");
+      this.#failedAttempt = attempt;
       return undefined;
     }
     if (/^.*\S/.test(caret.after)) return undefined;
