@@ -1,5 +1,6 @@
 /** A recording while it is being made, and its bytes. docs/recordings.md has the format. */
 import type { ModelInfo, Token } from "../lib/index.ts";
+import { createHasher } from "../lib/sources/checksums.ts";
 import {
   checksum,
   RECORDING_FIRST_BYTE,
@@ -133,7 +134,7 @@ export class RecordingFile {
       encodeNumbers(contextLength),
       encodeList(this.#encodePlaces()),
     ]);
-    const seal = Buffer.from(RECORDING_MAGIC + checksum(content));
+    const seal = Buffer.from(RECORDING_MAGIC + checksum(content, createHasher()));
     return Buffer.concat([Uint8Array.of(RECORDING_FIRST_BYTE), seal, content]);
   }
 

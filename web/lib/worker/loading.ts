@@ -53,8 +53,8 @@ export async function loadModel(
       }
     },
     endPart: (): void => unwrap(loader.endPart()),
-    finish(): void {
-      loaded = recording?.finish(core) ?? { model: unwrap(loader.finish()) };
+    async finish(): Promise<void> {
+      loaded = (await recording?.finish(core)) ?? { model: unwrap(loader.finish()) };
     },
   });
   loader.delete();

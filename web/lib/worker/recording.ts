@@ -1,10 +1,11 @@
 /** Checks a recording's header, and hands its body to the core. docs/recordings.md has the format. */
-import { sha256 } from "@noble/hashes/sha2.js";
-import { bytesToHex } from "@noble/hashes/utils.js";
 import type { Model } from "#core";
+import { toHex } from "../cache/entries.ts";
 import { NextwordError } from "../errors.ts";
+import type { Hasher } from "../sources/checksums.ts";
 import type { ModelInfo, RecordingInfo } from "../types.ts";
 import type { Core } from "./core.ts";
+import { importOnDemand } from "./on-demand.ts";
 import { unwrap } from "./unwrap.ts";
 
 export const RECORDING_VERSION = 1;
@@ -28,8 +29,9 @@ export interface Loaded {
   info?: Partial<ModelInfo>;
 }
 
-export function checksum(content: Uint8Array): string {
-  return bytesToHex(sha256(content)).slice(0, 16);
+export function checksum(content: Uint8Array, sha256: Hasher): string {
+  sha256.update(content);
+  return toHex(sha256.digest()).slice(0, 16);
 }
 
 function parseHeader(text: string): Partial<RecordingHeader> {
@@ -58,12 +60,13 @@ export class RecordingLoader {
     this.#buffer.set(chunk, start);
   }
 
-  finish(core: Core): Loaded {
+  async finish(core: Core): Promise<Loaded> {
+    const { createHasher } = await importOnDemand("checksums");
     const file = this.#buffer.subarray(0, this.#size);
     const textOf = (start: number, end: number): string =>
       new TextDecoder().decode(file.subarray(start, end));
     const damaged = new NextwordError("bad-model", "The recording is damaged or cut off. Get it again.");
-    const own = checksum(file.subarray(SEAL_BYTES));
+    const own = checksum(file.subarray(SEAL_BYTES), createHasher());
     if (textOf(1, SEAL_BYTES) !== RECORDING_MAGIC + own) throw damaged;
 
     const bodyStart = file.indexOf(LINE_BREAK) + 1;
