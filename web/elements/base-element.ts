@@ -62,6 +62,8 @@ export abstract class BaseElement extends LitElement {
   protected readonly frame = new Frame(this);
   /** Whether the view shows its experiments' failures itself, beside the control that caused them. */
   protected readonly placesFailures: boolean = false;
+  /** Whether the view runs the model. One that does not fetches what it needs, and says what is in use, by itself. */
+  protected readonly needsWeights: boolean = true;
   readonly #setup = new Setup();
   #models?: ModelChoice;
   /** What is wrong with each attribute that is. */
@@ -111,7 +113,7 @@ export abstract class BaseElement extends LitElement {
     if (!this.isConnected || this.context) return;
     const fresh = !this.#models;
     if (fresh) this.#acquire();
-    if (fresh || (this.autoload && changed.has("autoload")))
+    if (this.needsWeights && (fresh || (this.autoload && changed.has("autoload"))))
       void this.#models?.loadUnasked(this.autoload === true);
   }
 
@@ -156,7 +158,7 @@ export abstract class BaseElement extends LitElement {
   get #needsBar(): boolean {
     const onlyTable = SOURCES.every((key) => Boolean(this[key]) === (key === "table"));
     const broken = this.#problems.has("table") || this.#models?.current.error !== undefined;
-    return this.#models !== undefined && (!onlyTable || broken);
+    return this.needsWeights && this.#models !== undefined && (!onlyTable || broken);
   }
 
   #errors(): Error[] {
@@ -200,7 +202,7 @@ export abstract class BaseElement extends LitElement {
     this.#takeRecordedPrompt(models);
     const offered = model && models.offer({ ...model, bytes: this.modelBytes || undefined });
     if (starter) models.offerStarter(starter);
-    if (offered && !offered.model && (!this.autoload || starter)) void offered.measure();
+    if (this.needsWeights && offered && !offered.model && (!this.autoload || starter)) void offered.measure();
   }
 
   /** The default prompt suits the toy table. A recording brings its own. */
