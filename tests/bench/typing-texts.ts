@@ -159,6 +159,25 @@ agreed to advertise for another assistant. Attendance remains below the national
 write to all parents before the holidays. The next meeting will be held on 21 January.`,
   },
   {
+    kind: "Forum answers",
+    context: `My sourdough comes out dense and gummy every time. I use wholemeal spelt, a starter that is ten days old, and \
+a bulk ferment of three hours in a cold kitchen. I bake it in a casserole dish and slice it straight away. What am I \
+doing wrong?`,
+    typed: `It sounds underproofed to me. A starter that is only ten days old is usually still weak, and three hours is \
+nowhere near enough in a cold kitchen. Let the bulk ferment go on until the dough has grown by half, even if that takes \
+all night. Wholemeal spelt is also hard to work with, so try mixing it with strong white flour at first. The casserole \
+dish is fine. Finally, wait until the loaf is cool before you slice it, or it will always be gummy.`,
+  },
+  {
+    kind: "Forum answers",
+    context: `The rear derailleur on my touring bike skips in the two smallest sprockets, but only uphill. I fitted a new \
+chain last week and kept the old cassette, which has done about 8,000 km. Turning the barrel adjuster makes no difference.`,
+    typed: `Your cassette is almost certainly worn out. After 8,000 km the teeth have taken the shape of the old chain, so \
+a new one rides up and skips under load. That is why you only notice it uphill, and why the barrel adjuster makes no \
+difference. The smallest sprockets go first because they have the fewest teeth. There is probably nothing wrong with the \
+derailleur, although it is worth checking that the hanger is straight.`,
+  },
+  {
     kind: "A long draft",
     context: `Brief: a walking guide to the island of Veskholm for first-time visitors. Mention the Sunniva ferry, the \
 Grindle lighthouse, the puffin colony at Korsa Stacks, the tidal causeway and the bunkhouse. End with practical advice.`,

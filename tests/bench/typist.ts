@@ -22,7 +22,7 @@ export async function type(written: string, typed: string, suggest: Suggest): Pr
     if (!offer && place > 0) {
       offer = await suggest(text.slice(0, place));
       if (offer) tally.shown.push({ text: offer, right: isRight(offer) });
-      if (isRight(offer)) tally.spared += offer.trim().split(/\s+/).length - 1;
+      if (isRight(offer)) tally.spared += [...offer.matchAll(/\s*\S+|\s/g)].length - 1;
     }
     const word = /^\s*\S+/.exec(offer)?.[0] ?? "";
     const entered = isRight(word) ? word : text[place];
