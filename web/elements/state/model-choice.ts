@@ -6,7 +6,7 @@ import { TOY_TABLE } from "./toy-table.ts";
 export const TOY: Offer = { source: TOY_TABLE, name: "Toy table" };
 
 /** Whether the reader has asked the browser to use less data. Only Chromium tells. */
-function savesData(): boolean {
+export function savesData(): boolean {
   return (navigator as { connection?: { saveData?: boolean } }).connection?.saveData === true;
 }
 
