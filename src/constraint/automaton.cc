@@ -169,22 +169,22 @@ int Automaton::TokensToClose(int state) {
 
 // A way out can be far too long for recursion.
 int Automaton::TokensToCloseThread(int id) {
-  std::vector<int> missing(1, id);
-  while (!missing.empty()) {
-    const int top = missing.back();
-    const size_t waiting = missing.size();
+  missing_.push_back(id);
+  while (!missing_.empty()) {
+    const int top = missing_.back();
+    const size_t waiting = missing_.size();
     int tokens = threads_.notes(top).tokens_to_close;
-    if (tokens == kUnknown) tokens = TryClosingTokens(top, missing);
-    if (missing.size() > waiting) continue;
+    if (tokens == kUnknown) tokens = TryClosingTokens(top);
+    if (missing_.size() > waiting) continue;
     threads_.notes(top).tokens_to_close = tokens;
-    missing.pop_back();
+    missing_.pop_back();
   }
   return threads_.notes(id).tokens_to_close;
 }
 
 // Walks the closing edges and the trie together, to try each token that starts a way out. The answer holds
-// only if no thread was added to `missing`, whose own answer is needed first.
-int Automaton::TryClosingTokens(int id, std::vector<int>& missing) {
+// only if no thread was added to `missing_`, whose own answer is needed first.
+int Automaton::TryClosingTokens(int id) {
   const auto visit = [&](int thread, int prefix) {
     pending_.push_back(prefix);
     pending_.push_back(thread);
@@ -212,7 +212,7 @@ int Automaton::TryClosingTokens(int id, std::vector<int>& missing) {
         if (longer == TokenTrie::kRoot) continue;
         if (trie_.IsToken(longer)) {
           const int rest = threads_.notes(next).tokens_to_close;
-          if (rest == kUnknown) missing.push_back(next);
+          if (rest == kUnknown) missing_.push_back(next);
           fewest = std::min(fewest, rest + 1);
         }
       }

@@ -84,7 +84,7 @@ class Automaton {
   void EnterCalls();
 
   int TokensToCloseThread(int id);
-  int TryClosingTokens(int id, std::vector<int>& missing);
+  int TryClosingTokens(int id);
 
   const Program& program_;
   const TokenTrie& trie_;
@@ -102,6 +102,7 @@ class Automaton {
   std::vector<int> resting_;
   std::vector<int> calls_;  // Threes: the callee, its allowance, and the thread that goes on after it.
   std::vector<int> callers_;
+  std::vector<int> missing_;
 };
 
 }  // namespace nextword

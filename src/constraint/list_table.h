@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -36,11 +37,12 @@ class ListTable {
   struct Entry {
     size_t begin;
     size_t size;
+    uint32_t hash;
     int next;  // In the same bucket.
     Notes notes;
   };
 
-  int& BucketOf(std::span<const int> list);
+  int& BucketOf(uint32_t hash) { return buckets_[hash & (buckets_.size() - 1)]; }
 
   std::vector<int> items_;
   std::vector<Entry> entries_;

@@ -15,13 +15,15 @@ static_assert(Matcher::kNever == Automaton::kNever);
 
 struct Matcher::Shared {
   struct Cache {
+    Cache(const Program& program, const TokenTrie& trie) : automaton(program, trie) {}
+
     Automaton automaton;
     std::array<Mask, 31> masks;  // By state.
   };
 
   void Rebuild() {
     cache = nullptr;
-    cache = std::unique_ptr<Cache>(new Cache{.automaton{program, *trie}});
+    cache = std::make_unique<Cache>(program, *trie);
     ++edition;
   }
 

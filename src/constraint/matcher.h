@@ -22,7 +22,7 @@ class Matcher {
   // `program` comes from web/lib/constraint/compile.ts, and is copied. The automaton is built afresh
   // whenever it has grown by `cache_bytes`.
   static absl::StatusOr<Matcher> Start(std::span<const int32_t> program, std::shared_ptr<TokenTrie> trie,
-                                       size_t cache_bytes = 8 << 20);
+                                       size_t cache_bytes = 2 << 20);
 
   // Returns false, and changes nothing, if no match could follow.
   bool Accept(std::string_view bytes);

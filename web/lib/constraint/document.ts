@@ -13,8 +13,16 @@ const DEFAULT_BASE = "schema://local/";
 
 /** Their members are named by the schema's author, so none is a keyword. */
 const MAPS = /^(properties|patternProperties|definitions|\$defs|dependencies|dependentSchemas)$/;
-/** They hold data, in which an `$id` means nothing. */
-const DATA = /^(enum|const|default|examples?)$/;
+
+/** In data, an `$id` means nothing. */
+type Role = "schema" | "map" | "data";
+
+/** The role of a keyword's value, or undefined if it is never read. */
+function roleOf(keyword: string): Role | undefined {
+  if (keyword === "enum" || keyword === "const") return "data";
+  if (/^(default|examples?)$/.test(keyword)) return undefined;
+  return MAPS.test(keyword) ? "map" : "schema";
+}
 
 function absolute(reference: string, base: string): [resource: string, fragment: string] | undefined {
   try {
@@ -38,40 +46,19 @@ export class SchemaDocument {
     this.#index(root, "#", DEFAULT_BASE, "schema", 0);
   }
 
-  #index(
-    value: unknown,
-    path: string,
-    outerBase: string,
-    role: "schema" | "map" | "data",
-    depth: number,
-  ): void {
+  #index(value: unknown, path: string, outerBase: string, role: Role, depth: number): void {
     spend(4);
-    if (
-      role === "data" &&
-      !/^(string|boolean|object|undefined)$/.test(typeof value) &&
-      !Number.isFinite(value)
-    ) {
-      throw invalid(`The schema at ${path} is not JSON.`);
-    }
+    const isJson = /^(string|boolean|object)$/.test(typeof value) || Number.isFinite(value);
+    if (role === "data" && !isJson) throw invalid(`The schema at ${path} is not JSON.`);
     if (typeof value !== "object" || value === null) return;
     if (depth > MAX_NESTING) tooLarge(MAX_NESTING, "levels of nesting");
-    const base = role === "schema" && isObject(value) ? this.#register(value, outerBase) : outerBase;
+    const hasKeywords = role === "schema" && isObject(value);
+    const base = hasKeywords ? this.#register(value, outerBase) : outerBase;
     if (!this.#places.has(value)) this.#places.set(value, { path, base });
     for (const [key, member] of Object.entries(value)) {
-      const isKeyword = role === "schema" && !Array.isArray(value);
-      const inner =
-        role === "data" || (isKeyword && DATA.test(key))
-          ? "data"
-          : isKeyword && MAPS.test(key)
-            ? "map"
-            : "schema";
-      this.#index(
-        member,
-        `${path}/${key.replaceAll("~", "~0").replaceAll("/", "~1")}`,
-        base,
-        inner,
-        depth + 1,
-      );
+      const inner = hasKeywords ? member !== undefined && roleOf(key) : role === "data" ? role : "schema";
+      const step = key.replaceAll("~", "~0").replaceAll("/", "~1");
+      if (inner) this.#index(member, `${path}/${step}`, base, inner, depth + 1);
     }
   }
 

@@ -37,11 +37,31 @@ interface Progress {
   fitting: number[];
 }
 
+/** Some values of a property, and the excluded shapes that the object fits after any of them. */
 interface Option {
   value: Schema;
   fitting: number[];
-  /** Whether `fitting` could differ for another value of the same key. */
-  narrowed: boolean;
+}
+
+/** Splits `own` by the excluded shapes in `fitting`, each of which wants `theirs` of this property. */
+function split(own: Schema, fitting: number[], theirs: (index: number) => Schema): Option[] {
+  let options: Option[] = [{ value: own, fitting: [] }];
+  for (const index of fitting) {
+    const wanted = theirs(index);
+    options = options.flatMap((option) => {
+      spend(10 + option.fitting.length);
+      const inside = both(option.value, wanted);
+      if (isEmpty(inside)) return [option];
+      const fitting = [...option.fitting, index];
+      const outside = both(option.value, not(wanted));
+      if (isEmpty(outside)) return [{ ...option, fitting }];
+      return [
+        { value: inside, fitting },
+        { ...option, value: outside },
+      ];
+    });
+  }
+  return options;
 }
 
 function valueIn({ rules }: Region, shape: Shape): Schema {
@@ -105,27 +125,6 @@ export function writeObject(shape: Shape, from: number, { graph, speller, value:
     });
   }
 
-  function options(valueFor: (shape: Shape, isExcluded: boolean) => Schema, fitting: number[]): Option[] {
-    const own = valueFor(shape, false);
-    let found: Option[] = isEmpty(own) ? [] : [{ value: own, fitting: [], narrowed: false }];
-    for (const index of fitting) {
-      const theirs = valueFor(excluded[index], true);
-      found = found.flatMap((option) => {
-        spend(10 + option.fitting.length);
-        const inside = both(option.value, theirs);
-        if (isEmpty(inside)) return [option];
-        const fitting = [...option.fitting, index];
-        const outside = both(option.value, not(theirs));
-        if (isEmpty(outside)) return [{ ...option, fitting }];
-        return [
-          { ...option, value: inside, fitting, narrowed: true },
-          { ...option, value: outside, narrowed: true },
-        ];
-      });
-    }
-    return found;
-  }
-
   function mayClose({ owed, written, distinct, fitting }: Progress): boolean {
     const missesCount = (index: number) => written < excluded[index].min || distinct > excluded[index].max;
     return owed.length === 0 && distinct >= shape.min && fitting.every(missesCount);
@@ -138,22 +137,20 @@ export function writeObject(shape: Shape, from: number, { graph, speller, value:
     key: string | number,
     changes: Partial<Progress>,
   ): void {
-    if (before.written >= max) return;
     const isNamed = typeof key === "string";
-    const valueFor = (one: Shape, isExcluded: boolean) =>
-      isNamed ? valueAt(one, key, isExcluded) : valueIn(regions[key], one);
-    for (const { value, fitting, narrowed } of options(valueFor, before.fitting)) {
-      const after = {
-        ...before,
-        ...changes,
-        written: Math.min(before.written + 1, mostWritten),
-        distinct: Math.min(before.distinct + Number(isNamed || !before.hasUnnamed), mostDistinct),
-        fitting,
-      };
-      // If the key came again, JSON.parse would drop this value.
-      const mustClose = !isNamed && narrowed && fitting.length < before.fitting.length;
-      if (mustClose && !mayClose(after)) continue;
-      const next = mustClose ? close : nodeAt(after);
+    const valueFor = (one: Shape) =>
+      isNamed ? valueAt(one, key, one !== shape) : valueIn(regions[key], one);
+    const own = valueFor(shape);
+    if (before.written >= max || isEmpty(own)) return;
+
+    const after = (fitting: number[]): Progress => ({
+      ...before,
+      ...changes,
+      written: Math.min(before.written + 1, mostWritten),
+      distinct: Math.min(before.distinct + Number(isNamed || !before.hasUnnamed), mostDistinct),
+      fitting,
+    });
+    const write = (value: Schema, next: number) => {
       const member = memo(members, JSON.stringify([key, value.id, next]), () => {
         const colon = graph.text(":", graph.optional(" ", graph.call(partFor(value), next)));
         return isNamed
@@ -162,7 +159,20 @@ export function writeObject(shape: Shape, from: number, { graph, speller, value:
       });
       if (before.written === 0) graph.skip(member, node);
       else graph.text(",", graph.optional(" ", member), node);
+    };
+
+    const options = split(own, before.fitting, (index) => valueFor(excluded[index]));
+    if (isNamed) {
+      for (const { value, fitting } of options) write(value, nodeAt(after(fitting)));
+      return;
     }
+    // If an unnamed key came again, JSON.parse would drop this value. So only the last one's value can count.
+    const mayFit = after(
+      before.fitting.filter((index) => options.some(({ fitting }) => fitting.includes(index))),
+    );
+    write(own, nodeAt(mayFit));
+    if (mayClose(mayFit)) return;
+    for (const { value, fitting } of options) if (mayClose(after(fitting))) write(value, close);
   }
 
   const close = graph.text("}", RETURN);
