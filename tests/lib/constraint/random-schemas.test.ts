@@ -50,7 +50,8 @@ function randomSchema(dice: Dice, depth: number, inside = false): object | boole
     () => ({ propertyNames: randomSchema(dice, 0) }),
     () => ({ dependentSchemas: byKey(same) }),
     () => ({ items: inner() }),
-    () => ({ prefixItems: dice.several(1, 2, inner) }),
+    // Ajv skips a `contains` beside a `prefixItems` that is longer than the array.
+    () => ({ allOf: [{ prefixItems: dice.several(1, 2, inner), items: dice.below(2) === 0 || inner() }] }),
     () => ({ contains: inner(), minContains: 1 + dice.below(2), maxContains: 2 + dice.below(2) }),
     () => ({ items: { enum: dice.several(1, 4, () => randomValue(dice, 0)) }, uniqueItems: true }),
     () => ({ allOf: dice.several(1, 3, same) }),
@@ -153,9 +154,11 @@ test(
     for (let seed = 0; seed < 1500 * EFFORT; seed++) {
       const dice = new Dice(seed);
       const text = JSON.stringify(randomSchema(dice, 2), (_, value) => {
-        if (dice.below(16) === 0) return dice.pick(junk);
+        if (dice.below(16) === 0) return structuredClone(dice.pick(junk));
         const isObject = value?.constructor === Object;
-        return isObject && dice.below(6) === 0 ? { ...value, [dice.pick(keywords)]: dice.pick(junk) } : value;
+        return isObject && dice.below(6) === 0
+          ? { ...value, [dice.pick(keywords)]: structuredClone(dice.pick(junk)) }
+          : value;
       });
       try {
         compileConstraint({ jsonSchema: JSON.parse(text) });

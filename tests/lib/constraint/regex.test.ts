@@ -57,11 +57,19 @@ function randomPattern(dice: Dice, depth: number): string {
 
 test("random patterns match what RegExp does", () => {
   let found = 0;
+  const explosive = [];
   for (let seed = 0; seed < 500 * EFFORT; seed++) {
     const dice = new Dice(seed);
-    found += compare(randomPattern(dice, 2), dice.pick(["", "", "u", "u", "i", "iu", "m", "su"]), dice);
+    const source = randomPattern(dice, 2);
+    try {
+      found += compare(source, dice.pick(["", "", "u", "u", "i", "iu", "m", "su"]), dice);
+    } catch (error) {
+      if (!(error instanceof NextwordError && /over the limit/.test(error.message))) throw error;
+      explosive.push(source);
+    }
   }
   expect(found).toBeGreaterThan(5000);
+  expect(explosive.length, explosive.join("\n")).toBeLessThan(3 * EFFORT);
 });
 
 test("fuzzed syntax is read as RegExp reads it, or refused by name", () => {

@@ -58,7 +58,7 @@ test.each<[string, object, string[]]>([
   [
     "an exception that a repeated key could undo",
     { type: "object", not: { additionalProperties: { type: "integer" } } },
-    ['{"x":"s","x":1}', '{"x":1,"y":"s"}', "{}"],
+    ['{"x":"s","x":1}', '{"x":1,"y":"s"}', '{"x":"s","y":"s"}', "{}"],
   ],
   [
     "lengths in characters",

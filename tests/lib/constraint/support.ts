@@ -68,6 +68,8 @@ const ajv = new Ajv2020({ strict: false, validateSchema: false, logger: false })
 addFormats.default(ajv);
 
 export function validator(schema: object | boolean): (text: string) => boolean {
+  // Its bookkeeping of what was evaluated can crash, so it is kept to the schemas that need it.
+  ajv.opts.unevaluated = JSON.stringify(schema).includes("unevaluated");
   const validate = ajv.compile(schema);
   if (typeof schema === "object") ajv.removeSchema(schema);
   return (text) => validate(JSON.parse(text)) === true;
