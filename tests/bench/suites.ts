@@ -156,7 +156,7 @@ function jobFor(
 /** A suite that runs wholly in the page, once for each number of threads. */
 function inPage(
   title: string,
-  name: "context" | "batching" | "forking" | "speculation" | "aborting" | "constrained",
+  name: "context" | "batching" | "forking" | "speculation" | "aborting" | "constrained" | "internals",
 ): Suite {
   return async (lab, settings) => {
     for (const count of settings.threads) {
@@ -262,6 +262,7 @@ export const SUITES: Record<string, Suite> = {
   draft,
   constrained: inPage("Constrained decode", "constrained"),
   accuracy,
+  internals: inPage("Looking inside, at 100 tokens", "internals"),
   abort: inPage("From an abort to the next answer", "aborting"),
   completion,
   savings: (_, settings) =>

@@ -34,6 +34,8 @@ test.for([
   ["README.md", /^ \w+ -\d+\.\d+$/m],
   ["docs/api.md", /'uch/],
   ["docs/completion.md", /^tes/],
+  ["docs/suggestions.md", /^errow/],
+  ["docs/constraints.md", /^(\w+\n){4}.*A-4471/s],
   ["docs/study.md", /Perplexity/],
 ] as const)("the examples of %s run on the real model", async ([page, output], { skip }) => {
   expect(await run(page, (await realGguf()) ?? skip())).toMatch(output);

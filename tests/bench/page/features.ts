@@ -83,6 +83,13 @@ export function forking(job: Job): Promise<Row[]> {
   });
 }
 
+export function internals(job: Job): Promise<Row[]> {
+  return withModel(job, async (model) => {
+    const session = await model.createSession(await freshTokens(model, 100));
+    return interleave(2 * job.rounds, "ms", { "internals()": () => milliseconds(() => session.internals()) });
+  });
+}
+
 const COPYING = `${PASSAGE}\n\nThe same text again:\n\n${PASSAGE.slice(0, 39)}`;
 /** A lookup repeats a run of four tokens, so banning those makes every guess of its miss. */
 const TASKS = { copying: {}, rewording: { noRepeatNgramSize: 4 } };
