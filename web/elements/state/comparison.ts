@@ -33,6 +33,7 @@ export class Comparison extends Experiment {
   /** More samples, each with its own seed. */
   repeats: Text[] = [];
   #rounds = 0;
+  #origin?: { model?: Model; inputs: string };
 
   /** Whether greedy decoding and sampling have both written their whole text. */
   get settled(): boolean {
@@ -54,30 +55,33 @@ export class Comparison extends Experiment {
   }
 
   protected inputs(): unknown {
-    const { prompt, maxTokens } = this.settings;
-    return [
-      prompt,
-      maxTokens,
-      constraintSource(this.settings),
-      beamOptions(this.settings),
-      samplingOptions(this.settings),
-    ];
+    return [this.#inputsBesideSampling(), samplingOptions(this.settings)];
   }
 
   protected restart(): void {
-    this.greedy = empty();
+    // Greedy decoding and beams are most of the work, and a sampling slider changes neither.
+    const origin = { model: this.context.models.model, inputs: JSON.stringify(this.#inputsBesideSampling()) };
+    const same = origin.model === this.#origin?.model && origin.inputs === this.#origin?.inputs;
+    this.#origin = origin;
+    if (!same || !this.greedy.done) this.greedy = empty();
+    if (!same || !this.beam.done) this.beam = empty();
     this.sampled = empty();
-    this.beam = empty();
     this.repeats = [];
     this.#rounds = 0;
     void this.attempt(async (model, signal) => {
       await pause(SETTLE_MS, signal);
+      const { greedy, sampled, beam, settings } = this;
       await Promise.all([
-        this.#write(model, this.greedy, { ...penaltyOptions(this.settings), temperature: 0, signal }),
-        this.#write(model, this.sampled, { ...samplingOptions(this.settings), signal }),
-        this.#search(model, this.beam, signal),
+        greedy.done || this.#write(model, greedy, { ...penaltyOptions(settings), temperature: 0, signal }),
+        this.#write(model, sampled, { ...samplingOptions(settings), signal }),
+        beam.done || this.#search(model, beam, signal),
       ]);
     });
+  }
+
+  #inputsBesideSampling(): unknown {
+    const { prompt, maxTokens } = this.settings;
+    return [prompt, maxTokens, constraintSource(this.settings), beamOptions(this.settings)];
   }
 
   async #write(model: Model, text: Text, options: Generating): Promise<void> {
