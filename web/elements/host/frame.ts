@@ -21,7 +21,7 @@ export class Frame implements ReactiveController {
   }
 
   around(content: unknown): TemplateResult {
-    return html`<div class="frame" lang="en" dir="ltr"><div class="content"><div class="stack">${content}</div></div></div>`;
+    return html`<div class="frame" lang="en" dir="ltr"><div class="content"><div class="stack">${content}</div></div><i hidden></i></div>`;
   }
 
   hostUpdated(): void {
@@ -51,9 +51,9 @@ export class Frame implements ReactiveController {
 
   #look(): void {
     const frame = this.#host.renderRoot.querySelector<HTMLElement>(".frame");
-    const content = frame?.firstElementChild;
-    if (!frame || !content) return;
-    const { scheme, color } = findBackdrop(this.#host, frame);
+    const [content, probe] = frame?.children ?? [];
+    if (!frame || !(probe instanceof HTMLElement)) return;
+    const { scheme, color } = findBackdrop(this.#host, probe);
     const page = getComputedStyle(this.#host);
     const themed = ["text", "background"].some((name) => page.getPropertyValue(`--nextword-${name}`));
     frame.dataset.scheme = scheme;
@@ -78,7 +78,7 @@ export const frameStyles = [
       display: none;
     }
     /* A size container asks for no width. Where a page shrinks things to fit, this asks for all there is. */
-    :host::after {
+    .frame::after {
       content: "";
       display: grid;
       grid-template-columns: minmax(0, 1200px);
