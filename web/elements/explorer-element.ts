@@ -36,7 +36,7 @@ export class ExplorerElement extends BaseElement {
         display: flex;
         flex-wrap: wrap;
         align-items: start;
-        gap: 0.75em 2.25em;
+        gap: 0.75em 1.75em;
       }
       .top + .sheet {
         margin-top: max(-0.7em, -1cqw);
@@ -49,10 +49,7 @@ export class ExplorerElement extends BaseElement {
       }
       .picker {
         flex: 0 1 auto;
-      }
-      .picker select {
-        height: 2.58em;
-        padding-inline: 0.4em;
+        margin-top: 0.35em;
       }
       .preamble {
         flex-basis: 100%;
@@ -87,27 +84,26 @@ export class ExplorerElement extends BaseElement {
         gap: 0.5em;
       }
       .share {
-        gap: 0 0.25em;
-        margin-inline: -0.6em;
+        gap: 0 1.45em;
         font-size: 0.93em;
+      }
+      .share .quiet {
+        padding-inline: 0;
       }
       @container (width < 36em) {
         .top {
           row-gap: 0.5em;
         }
         .picker {
-          flex-grow: 1;
-        }
-        .top .labelled > :first-child {
-          width: 4.8em;
+          margin-top: 0;
         }
       }
-      @container (width < 60em) {
+      @container (width < 68em) {
         .tabs {
           flex: 1 1 100%;
         }
       }
-      @container (width >= 60em) {
+      @container (width >= 68em) {
         .preamble {
           order: 1;
         }

@@ -1,4 +1,3 @@
-import { readFile } from "node:fs/promises";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
 import { examples } from "../../support/docs.ts";
@@ -10,6 +9,8 @@ import {
   generated,
   htmlPage,
   press,
+  runCopiedCode,
+  saveRun,
   stage,
   text,
   texts,
@@ -30,7 +31,7 @@ const { open } = useHarness({
 });
 
 async function constrain(page: Page, kind: string, source: string): Promise<void> {
-  await page.getByRole("combobox", { name: "Constraint" }).selectOption(kind);
+  await press(page, kind);
   await page.getByRole("textbox", { name: kind }).fill(source);
 }
 
@@ -59,9 +60,9 @@ test("choices are a stage, with the share of the chance that they cut", async ()
   ]);
 
   await press(page, "Step by step");
-  await page.getByRole("combobox").selectOption("None");
+  await press(page, "None");
   await stage(page, "constraint").waitFor({ state: "detached" });
-  await page.getByRole("combobox").selectOption("Choices");
+  await press(page, "Choices");
   expect(await page.getByRole("textbox", { name: "Choices" }).inputValue()).toBe("sofa,\n moon\n");
 });
 
@@ -93,9 +94,9 @@ test("a bad pattern or schema is explained under its field, which holds still", 
     ["Pattern", "(a)\\1", /backreference/i],
     ["Pattern", " zebra", /gives no chance/],
     ["Choices", '["a", 1]', /choices\[1\] must be a string/],
-    ["JSON schema", "{type: 1}", /The schema is not valid JSON/],
-    ["JSON schema", '{"type": "text"}', /type/],
-    ["JSON schema", '{"$ref": "#/nowhere"}', /#\/nowhere/],
+    ["Schema", "{type: 1}", /The schema is not valid JSON/],
+    ["Schema", '{"type": "text"}', /type/],
+    ["Schema", '{"$ref": "#/nowhere"}', /#\/nowhere/],
   ] as const) {
     await constrain(page, kind, source);
     await eventually(() => text(page.getByRole("alert"))).toMatch(message);
@@ -111,12 +112,11 @@ test("a schema is carried in the link, the saved run and the copied code", async
   const page = await open("/app/#v=1&seed=3", { permissions: ["clipboard-read", "clipboard-write"] });
   await press(page, "Load Tiny (2 MB)");
   await page.getByText("Running on this device").waitFor();
-  await constrain(page, "JSON schema", `\ufeff${JSON.stringify(jsonSchema, null, 2)}`);
+  await constrain(page, "Schema", `\ufeff${JSON.stringify(jsonSchema, null, 2)}`);
   await stage(page, "constraint").waitFor();
   const written = await writeToTheEnd(page);
 
-  const [download] = await Promise.all([page.waitForEvent("download"), press(page, "Save as JSON")]);
-  const saved = JSON.parse(await readFile(await download.path(), "utf8"));
+  const saved = await saveRun(page);
   expect(saved.text).toMatch(/^\["(a&b|é)", ?"(a&b|é)"\]$/);
   expect(saved.options.constraint).toEqual({ jsonSchema });
 
@@ -127,15 +127,7 @@ test("a schema is carried in the link, the saved run and the copied code", async
   await eventually(() => generated(other)).toBe(`${written}end`);
   await stage(other, "constraint").waitFor();
 
-  await press(page, "Copy as code");
-  await page.getByText("Code copied.").waitFor();
-  const content = await page.evaluate(() => navigator.clipboard.readText());
-  await page.goto("/blank.html");
-  const [printed] = await Promise.all([
-    page.waitForEvent("console"),
-    page.addScriptTag({ type: "module", content }),
-  ]);
-  expect(printed.text()).toBe(saved.text);
+  expect(await runCopiedCode(page)).toBe(saved.text);
 });
 
 test("the guide's example and the lesson show a constraint", async () => {

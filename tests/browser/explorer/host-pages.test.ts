@@ -44,7 +44,7 @@ test("the elements fill the page and no more, however it sizes its content", asy
       for (const element of await page.locator(".frame").all()) {
         expect((await element.boundingBox())?.width, rules).toBeGreaterThanOrEqual(viewport.width - 16);
       }
-      await eventually(() => overflows(page)).toEqual([]);
+      await eventually(async () => [rules, ...(await overflows(page))]).toEqual([rules]);
     }
   }
 });

@@ -22,8 +22,7 @@ export async function overflows(page: Page): Promise<string[]> {
       const outside = (element: Element): string[] => {
         if (!element.checkVisibility()) return [];
         const box = element.getBoundingClientRect();
-        // Quiet buttons and focus rings hang a little into the margin.
-        if (box.width > 0 && (box.left < left - 10 || box.right > right + 10))
+        if (box.width > 0 && (box.left < left - 1 || box.right > right + 1))
           return [element.outerHTML.slice(0, 80)];
         return getComputedStyle(element).overflowX === "visible"
           ? [...element.children].flatMap(outside)

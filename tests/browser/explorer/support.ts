@@ -1,3 +1,4 @@
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Browser, BrowserContext, BrowserContextOptions, Locator, Page } from "playwright-core";
 import { afterAll, afterEach, beforeAll, expect } from "vitest";
@@ -101,4 +102,22 @@ export async function generate(page: Page, tokens: number): Promise<string> {
   await eventually(() => page.locator(".word:not(.next)").count()).toBe(tokens);
   await page.getByRole("button", { name: "Generate" }).waitFor();
   return generated(page);
+}
+
+export async function saveRun(page: Page) {
+  const [download] = await Promise.all([page.waitForEvent("download"), press(page, "Save as JSON")]);
+  return JSON.parse(await readFile(await download.path(), "utf8"));
+}
+
+/** Leaves the page, and gives what the code prints. It needs leave to read the clipboard. */
+export async function runCopiedCode(page: Page): Promise<string> {
+  await press(page, "Copy as code");
+  await page.getByText("Code copied.").waitFor();
+  const content = await page.evaluate(() => navigator.clipboard.readText());
+  await page.goto("/blank.html");
+  const [printed] = await Promise.all([
+    page.waitForEvent("console"),
+    page.addScriptTag({ type: "module", content }),
+  ]);
+  return printed.text();
 }

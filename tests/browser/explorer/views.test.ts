@@ -1,4 +1,3 @@
-import { readFile } from "node:fs/promises";
 import { describe, expect, test } from "vitest";
 import {
   chances,
@@ -8,6 +7,8 @@ import {
   generated,
   htmlPage,
   press,
+  runCopiedCode,
+  saveRun,
   slide,
   stage,
   text,
@@ -176,8 +177,7 @@ describe("text", () => {
       permissions: ["clipboard-read", "clipboard-write"],
     });
     const written = await generate(page, 9);
-    const [download] = await Promise.all([page.waitForEvent("download"), press(page, "Save as JSON")]);
-    const saved = JSON.parse(await readFile(await download.path(), "utf8"));
+    const saved = await saveRun(page);
     expect(saved).toMatchObject({
       format: "nextword-run",
       version: 1,
@@ -186,15 +186,7 @@ describe("text", () => {
     });
     expect(saved.tokens).toHaveLength(9);
 
-    await press(page, "Copy as code");
-    await page.getByText("Code copied.").waitFor();
-    const content = await page.evaluate(() => navigator.clipboard.readText());
-    await page.goto("/blank.html");
-    const [printed] = await Promise.all([
-      page.waitForEvent("console"),
-      page.addScriptTag({ type: "module", content }),
-    ]);
-    expect(printed.text()).toBe(written);
+    expect(await runCopiedCode(page)).toBe(written);
   });
 });
 
@@ -209,6 +201,11 @@ test("the comparison marks greedy's loop, scores the reader's text and runs 8 ti
   await eventually(async () => (await column("Beam search", ".prose"))[0]).toMatch(
     /^The cat sat on the floor\./,
   );
+
+  // A sampling slider leaves greedy's text in place, with no wait.
+  await slide(page, "Top-p", 0.99);
+  expect((await column("Greedy", "dd"))[2]).toBe("7 of 14");
+  await slide(page, "Top-p", 1);
 
   await page.getByLabel("Your own continuation").fill("floor.");
   await eventually(async () => (await column("You", "dd"))[0]).toBe("14.4%");

@@ -18,7 +18,8 @@ export const CONSTRAINED: Lesson[] = [
         return `Left alone, the model favours ${quote(top)}, with ${formatChance(top.probability)}.`;
       }
       const cut = massCut(constraint.stages);
-      if (cut === 0) return "The constraint allows all that the model might say here, so nothing changes.";
+      if (cut === 0)
+        return "The constraint cuts none of the model’s chance here, so the list stays as it was.";
       const [before, after] = [ownChance(trace, leader) ?? 0, leader.probability].map(formatChance);
       const favourite = leader.id === top.id ? "" : `, its favourite ${quote(top)} included`;
       return `${formatChance(cut)} of the model’s chance is cut${favourite}. That lifts ${quote(leader)} from ${before} to ${after}.`;
@@ -26,7 +27,7 @@ export const CONSTRAINED: Lesson[] = [
     tries: [
       { label: "Likely choices", settings: { constraint: "choices", choices: "mat, floor, sofa" } },
       { label: "Silly choices", settings: { constraint: "choices", choices: "moon, rainbow" } },
-      { label: "Starts with l", settings: { constraint: "regex", regex: " l[a-z]+" } },
+      { label: "Starts with r", settings: { constraint: "regex", regex: " r[a-z]+" } },
     ],
   },
 ];

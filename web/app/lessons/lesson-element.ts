@@ -2,7 +2,7 @@ import { css, html, nothing, type TemplateResult } from "lit";
 import { BaseElement } from "../../elements/base-element.ts";
 import { BeamTree } from "../../elements/state/beam-tree.ts";
 import { Comparison } from "../../elements/state/comparison.ts";
-import { type Context, pace } from "../../elements/state/experiment.ts";
+import { type Context, type Experiment, pace } from "../../elements/state/experiment.ts";
 import { ModelChoice } from "../../elements/state/model-choice.ts";
 import { OwnText } from "../../elements/state/own-text.ts";
 import { Run } from "../../elements/state/run.ts";
@@ -68,6 +68,10 @@ class LessonElement extends BaseElement {
       .observation {
         min-height: 2lh;
       }
+      .observation[aria-busy="true"]::before {
+        content: "The model is at work…";
+        color: var(--muted);
+      }
       @container (width >= ${ONE_COLUMN}em) {
         .opening {
           grid-template-columns: 1fr 1fr;
@@ -124,43 +128,46 @@ class LessonElement extends BaseElement {
 
   protected renderView(context: Context): TemplateResult {
     const { title, text, toyLimit, tries } = this.lesson;
-    const [figure, observation] = this.#figure(context);
+    const [experiment, figure, observation] = this.#figure(context);
     return html`<div class="opening">
         <div class="words">
           <h2>${title}</h2>
           <p class="reading">${text}</p>
           ${toyLimit && context.models.current.isTable ? html`<p class="hint">${toyLimit}</p>` : nothing}
         </div>
-        ${tries.length > 0 ? this.#tries(context.setup, observation) : nothing}
+        ${tries.length > 0 ? this.#tries(experiment, observation) : nothing}
       </div>
       ${figure}`;
   }
 
-  #figure(context: Context): [figure: TemplateResult, observation?: string] {
+  #figure(context: Context): [Experiment, figure: TemplateResult, observation?: string] {
     const { lesson } = this;
     switch (lesson.figure) {
       case "stages": {
         const run = this.use(Run, context);
         const stages = run.error ? undefined : stagesOf(run);
-        return [stagesFigure(run, this.frame.width), stages && lesson.observe(stages)];
+        return [run, stagesFigure(run, this.frame.width), stages && lesson.observe(stages)];
       }
       case "compare": {
         const [comparison, own] = [this.use(Comparison, context), this.use(OwnText, context)];
         return [
+          comparison,
           html`${preamble(comparison, own)}${compareView(comparison, own)}`,
           comparison.settled ? lesson.observe(comparison, own) : undefined,
         ];
       }
       case "beams": {
         const tree = this.use(BeamTree, context);
-        return [html`${preamble(tree)}${beamsView(tree)}`, tree.outcome && lesson.observe(tree)];
+        return [tree, html`${preamble(tree)}${beamsView(tree)}`, tree.outcome && lesson.observe(tree)];
       }
-      case "batching":
-        return [batchingView(this.use(BatchingTest, context))];
+      case "batching": {
+        const test = this.use(BatchingTest, context);
+        return [test, batchingView(test)];
+      }
     }
   }
 
-  #tries(setup: Setup, observation?: string): TemplateResult {
+  #tries({ context: { setup }, error }: Experiment, observation?: string): TemplateResult {
     const buttons = this.lesson.tries.map(
       (
         each,
@@ -170,7 +177,7 @@ class LessonElement extends BaseElement {
     return html`<div class="tries" role="group" aria-label="Try it">
       <p class="title">Try it</p>
       <div class="row">${buttons}</div>
-      <p class="observation" role="status">${observation}</p>
+      <p class="observation" role="status" aria-busy=${!observation && !error}>${observation}</p>
     </div>`;
   }
 

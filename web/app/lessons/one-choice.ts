@@ -72,6 +72,8 @@ export const ONE_CHOICE: Lesson[] = [
       [FLAT]: { " six": 231, " one": 189, " three": 171, " four": 155, " five": 140, " two": 114 },
     },
     observe({ settings, card, quote }) {
+      if (settings.temperature === 0)
+        return "At temperature 0 the top token always wins, whatever is trimmed.";
       const { rows = [], stages = [] } = card("trim") ?? {};
       const kept = rows.filter((row) => row.kept);
       const count = `${kept.length} of ${rows.length} kept.`;

@@ -1,4 +1,4 @@
-import { html, type TemplateResult } from "lit";
+import { css, html, type TemplateResult } from "lit";
 import { copy } from "../../elements/views/share.ts";
 import { PageElement } from "../page-element.ts";
 import type { PageView } from "./view.ts";
@@ -7,6 +7,15 @@ const CONFIRM_MS = 2500;
 
 class ExploreElement extends PageElement {
   static override properties = { message: { state: true } };
+
+  static override styles = [
+    PageElement.styles,
+    css`
+      button.quiet {
+        padding-inline: 0;
+      }
+    `,
+  ];
 
   declare private message?: string;
 

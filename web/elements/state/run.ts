@@ -164,6 +164,7 @@ export class Run extends Experiment {
   protected restart(): void {
     const { ids = [], cursor = 0, draw } = this.#carried() ?? {};
     this.#origin = { model: this.context.models.model, prompt: this.settings.prompt };
+    this.#seed = this.settings.seed;
     this.steps = [];
     this.branches = [];
     this.cursor = 0;

@@ -143,6 +143,11 @@ export function isForbidden(trace: Trace, token: Token): boolean {
   return constraint !== undefined && find(constraint, token)?.kept === false;
 }
 
+/** Whether there is more than one token for a reader to pick. */
+export function canBranch(trace: Trace): boolean {
+  return (constraintStage(trace) ?? trace.stages[0]).kept > 1;
+}
+
 /** The share of the incoming chance that these stages removed. */
 export function massCut(stages: readonly Result[]): number {
   const kept = keptShare(stages);

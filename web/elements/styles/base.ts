@@ -121,12 +121,10 @@ const pieces = css`
     vertical-align: 0.2em;
     white-space: nowrap;
   }
-  .ending {
-    padding: 0 0.1em;
-    border: 1px solid var(--muted);
-    border-left: 0;
-    border-radius: 0 3px 3px 0;
-    font-size: 0.85em;
+  .ending::before {
+    content: "…" / "";
+    color: var(--muted);
+    font-size: 0.8em;
   }
 `;
 

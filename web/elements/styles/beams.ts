@@ -10,14 +10,14 @@ export const beamsStyles = css`
     --row: 2.6em;
     --node: 2em;
     --head: 1.8em;
-    --narrowest: 11.75em;
+    --narrowest: 11em;
     display: flex;
     align-items: start;
     min-height: calc(var(--head) + var(--rows) * var(--row) + 0.5em);
   }
   .level {
     display: grid;
-    flex: 0 0 clamp(var(--narrowest), (100% - 5em) / var(--depth), 14em);
+    flex: 0 0 clamp(var(--narrowest), (100% - 8em) / var(--depth), 14em);
     grid-template: var(--head) auto / 2.4em minmax(0, 1fr);
     min-width: 0;
     animation: appear 300ms;

@@ -123,7 +123,7 @@ export const drawStyles = css`
       line-height: 1.3;
     }
     .draw .heading button {
-      flex: 0 0 6.6em;
+      flex: 0 0 7em;
       padding: 0.25em 0.3em;
       font-size: 0.87em;
       line-height: 1.2;

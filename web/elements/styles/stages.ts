@@ -47,9 +47,7 @@ export const stagesStyles = css`
   }
   .intro {
     display: grid;
-    align-content: space-between;
-    align-self: stretch;
-    gap: 0.5em;
+    gap: 0.2em;
   }
   .sentence {
     min-height: 2.9em;

@@ -56,12 +56,14 @@ function treeView(tree: BeamTree): TemplateResult {
   return scroller("The search tree", content, levels[shown - 1]);
 }
 
-function caption({ settings, complete }: BeamTree): string {
+function caption({ settings, complete, finished }: BeamTree): string {
   const penalties = keysOn(settings, PENALTIES).map((key) => `${NUMBERS[key].label} ${settings[key]}`);
   const total =
     penalties.length > 0 ? `, less penalties (${penalties.join(", ")})` : ", so nearer 0 is likelier";
+  const upset = finished.some((text) => text.total > finished[0].total);
+  const wins = upset ? "wins only because of the length penalty, as shown below" : "wins";
   return `Each step extends the kept texts and ranks them by their total: the log of the whole text’s chance${total}.
-    Struck-out ones are pruned, and a bar ends a finished one. The bold path ${complete ? "wins" : "leads this step"}.`;
+    Struck-out ones are pruned, and a bar ends a finished one. The bold path ${complete ? wins : "leads this step"}.`;
 }
 
 /** The search tree: each step's candidates in a column, best on top. */

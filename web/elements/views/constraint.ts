@@ -1,5 +1,4 @@
 import { css, html, nothing, type TemplateResult } from "lit";
-import { live } from "lit/directives/live.js";
 import { CONSTRAINT_KEYS, type ConstraintKind, constraintKind } from "../state/constraint.ts";
 import type { Settings } from "../state/settings.ts";
 import type { Setup } from "../state/setup.ts";
@@ -17,8 +16,8 @@ const KINDS: Record<ConstraintKind, { label: string; help: string; example: stri
     example: " (sofa|roof) all (day|night)\\.",
   },
   "json-schema": {
-    label: "JSON schema",
-    help: "The new text will be JSON that fits it.",
+    label: "Schema",
+    help: "A JSON schema, which the new text will fit.",
     example: `{ "type": "object",
   "properties": { "place": { "type": "string", "maxLength": 12 }, "asleep": { "type": "boolean" } },
   "required": ["place", "asleep"], "additionalProperties": false }`,
@@ -33,15 +32,17 @@ function switchTo(kind: ConstraintKind | "none", settings: Settings): Partial<Se
 }
 
 export function constraintPicker(setup: Setup): TemplateResult {
-  const current = constraintKind(setup.settings);
-  const pick = (event: Event): void =>
-    setup.change(switchTo(inputValue(event) as ConstraintKind | "none", setup.settings));
-  return html`<label class="labelled picker"><span class="hint">Constraint</span>
-    <select @change=${pick}>
-      <option value="none" .selected=${live(!current)}>None</option>
-      ${Object.entries(KINDS).map(([kind, { label }]) => html`<option value=${kind} .selected=${live(kind === current)}>${label}</option>`)}
-    </select>
-  </label>`;
+  const current = constraintKind(setup.settings) ?? "none";
+  const kinds = ["none", ...(Object.keys(KINDS) as ConstraintKind[])] as const;
+  return html`<div class="labelled picker" role="group" aria-labelledby="picker">
+    <span class="hint" id="picker">Constraint</span>
+    <div class="kinds">
+      ${kinds.map(
+        (kind) => html`<button type="button" aria-pressed=${kind === current}
+          @click=${() => setup.change(switchTo(kind, setup.settings))}>${kind === "none" ? "None" : KINDS[kind].label}</button>`,
+      )}
+    </div>
+  </div>`;
 }
 
 /** The text of the constraint, if one is switched on. */
@@ -49,11 +50,12 @@ export function constraintField(setup: Setup): View {
   const kind = constraintKind(setup.settings);
   if (!kind) return nothing;
   const key = CONSTRAINT_KEYS[kind];
+  const text = setup.settings[key];
   const { label, help } = KINDS[kind];
   return html`<div class="labelled constraint">
     <label class="hint" for="constraint">${label}</label>
-    <textarea id="constraint" rows="1" aria-describedby="constraint-help" spellcheck="false" autocapitalize="off"
-      autocorrect="off" .value=${setup.settings[key]}
+    <textarea id="constraint" rows=${text.split("\n").length} aria-describedby="constraint-help" spellcheck="false" autocapitalize="off"
+      autocorrect="off" .value=${text}
       @input=${(event: Event) => setup.change({ constraint: kind, [key]: inputValue(event) })}></textarea>
     <p class="hint" id="constraint-help">${help}</p>
   </div>`;
@@ -75,6 +77,29 @@ export const constraintStyles = css`
     field-sizing: content;
     max-height: 9em;
     resize: none;
+  }
+  .kinds {
+    display: flex;
+    flex-wrap: wrap;
+  }
+  .kinds button {
+    min-height: 2.1em;
+    padding: 0 min(0.65em, 1.6cqw);
+    border-color: transparent;
+    border-radius: 1.1em;
+    background: none;
+    color: var(--accent);
+    font-size: 0.87em;
+  }
+  .kinds [aria-pressed="true"] {
+    border-color: var(--line);
+    background: var(--surface);
+    color: var(--text);
+  }
+  @media (forced-colors: active) {
+    .kinds [aria-pressed="false"] {
+      border-color: Canvas;
+    }
   }
   .constraint textarea {
     font-family: ui-monospace, monospace;

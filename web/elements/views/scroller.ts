@@ -60,6 +60,7 @@ export const scrollerStyles = css`
     overflow-x: auto;
     overscroll-behavior-x: contain;
     scrollbar-width: thin;
+    scrollbar-color: var(--bar) transparent;
     outline-offset: -2px;
     mask: linear-gradient(90deg, #0000, #000 var(--before), #000 calc(100% - var(--after)), #0000);
   }

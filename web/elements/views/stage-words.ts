@@ -13,11 +13,8 @@ export const STAGE_TITLES: Record<CardKind, string> = {
 };
 
 function constraintSentence({ result, stages }: Card): string {
-  const cut = massCut(stages);
-  const allows = `The constraint allows ${plural(result.kept, "token")} here`;
-  return cut > 0
-    ? `${allows}, and cuts ${formatChance(cut)} of the model’s chance.`
-    : `${allows}, and cuts nothing.`;
+  const cut = formatChance(massCut(stages));
+  return `The constraint allows ${plural(result.kept, "token")} here, and cuts ${cut} of the model’s chance.`;
 }
 
 function temperatureSentence(temperature: number): string {
@@ -27,7 +24,7 @@ function temperatureSentence(temperature: number): string {
   return `Every score is divided by ${temperature}, which ${effect}.`;
 }
 
-function trimSentence({ stages }: Card, { topK, topP, topNSigma }: Settings): string {
+function trimSentence({ stages, rows, tail }: Card, { topK, topP, topNSigma }: Settings): string {
   const [first] = stages;
   if (!first)
     return "Top-k keeps the k likeliest tokens, and top-p the fewest that add up to p. Both are off.";
@@ -39,7 +36,10 @@ function trimSentence({ stages }: Card, { topK, topP, topNSigma }: Settings): st
     return `Top-nσ keeps the scores within ${plural(topNSigma, "standard deviation")} of the top one: ${kept}.`;
   }
   if (stages.length === 1 && first.name === "topK") {
-    const rest = massCut(stages) > 0 ? "and cuts the rest" : "which here is all of them";
+    const rest =
+      tail.kept < tail.count || rows.some((row) => !row.kept)
+        ? "and cuts the rest"
+        : "which here is all of them";
     return `Top-k keeps the ${topK === 1 ? "likeliest token" : `${formatCount(topK)} likeliest tokens`}, ${rest}.`;
   }
   const parts = stages.map(

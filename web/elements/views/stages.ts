@@ -67,11 +67,12 @@ function sideBySide(shared: Shared, cards: Card[]): TemplateResult {
   return html`<div class="stages" .style=${`--columns: ${cards.length}`} aria-busy=${run.reading}>
     ${cards.map((card, index) => {
       const title = STAGE_TITLES[card.kind];
+      const sliders = SLIDERS[card.kind]?.map((key) => slider(run.context.setup, key));
       return html`<div class="stage" role="group" aria-label="${title} stage" data-stage=${card.kind}>
         <p class="title"><span class="number">${index + 1}</span>${title}</p>
         <div class="intro">
+          ${sliders && html`<div class="knobs">${sliders}</div>`}
           <p class="hint sentence">${stageSentence(card, run.traced)}</p>
-          <div class="knobs">${SLIDERS[card.kind]?.map((key) => slider(run.context.setup, key))}</div>
         </div>
         ${steadyTable(shared, card, cards)} ${figures(card)}
       </div>`;
@@ -113,7 +114,7 @@ function oneByOne(shared: Shared, cards: Card[]): TemplateResult {
 function glossary(trace: Trace): TemplateResult {
   const split = trace.stages[0].top.slice(0, ROWS).some(({ text }) => text.includes("\ufffd"));
   return html`<p class="hint glossary">A token is a word or a piece of one, and · marks a space.
-    ${split ? "Some characters take several tokens: a box holds the bytes of such a part." : ""}
+    ${split ? "Some characters take several tokens: a box holds some of their bytes, and … marks the token that ends one." : ""}
     Entropy measures how open the choice is. Choices is how many equally likely tokens would leave it as open.</p>`;
 }
 

@@ -40,11 +40,11 @@ export const stepperStyles = css`
     display: grid;
     flex: 1 1 auto;
     min-width: 0;
-    padding: 0.25em 0.3em;
+    padding: 0.25em 0.15em;
     border-color: transparent;
     background: none;
     color: var(--muted);
-    font-size: clamp(0.74em, 3.7cqw, 0.93em);
+    font-size: clamp(0.7em, 3.6cqw, 0.93em);
     line-height: 1.3;
   }
   .stepper button > * {
@@ -78,6 +78,19 @@ export const stepperStyles = css`
     border: solid var(--muted);
     border-width: 1px 1px 0 0;
     rotate: 45deg;
+  }
+  /* Too many stops for one row take two. */
+  @container (width < 28em) {
+    .linked:has(> :nth-child(6)) {
+      display: grid;
+      grid-template-columns: repeat(3, minmax(0, 1fr));
+    }
+    .linked:has(> :nth-child(6)) > :nth-child(4) {
+      margin-left: 0;
+    }
+    .linked:has(> :nth-child(6)) > :nth-child(4)::before {
+      content: none;
+    }
   }
   @media (forced-colors: active) {
     .stepper button[aria-pressed="false"] {

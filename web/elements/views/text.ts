@@ -5,6 +5,7 @@ import { ending, formatChance, formatCount, formatNumber, textOf } from "../form
 import { commonLength, isCutOff, type Path } from "../state/branches.ts";
 import { clusters, unfinished } from "../state/characters.ts";
 import type { Run } from "../state/run.ts";
+import { canBranch } from "../state/stage-cards.ts";
 import { button, type View } from "./controls.ts";
 import { DEAD_END, isDeadEnd, leftNote } from "./dead-end.ts";
 import { description, marked, tokenLabel, tokenName } from "./token.ts";
@@ -76,11 +77,17 @@ function caption(run: Run): string {
   const { context, steps, cursor, trace } = run;
   const step = steps[cursor];
   if (run.error) return "";
-  if (run.ended && !isCutOff(steps))
-    return "The text has ended. Pick another token below to go on, or select an earlier one.";
+  const branching = trace !== undefined && canBranch(trace);
+  if (run.ended && !isCutOff(steps)) {
+    const onward = branching
+      ? "Pick another token below to go on, or select an earlier one."
+      : "Select an earlier token to branch.";
+    return `The text has ended. ${onward}`;
+  }
   if (step) {
     const facts = `“${tokenName(context, step, run.before)}” ranked ${formatCount(step.rank + 1)} with ${formatChance(Math.exp(step.logprob))}: ${formatNumber(bits(step), 1)} bits of surprise.`;
-    const drawn = !trace || trace.chosen.id === step.id;
+    if (!branching) return facts;
+    const drawn = trace.chosen.id === step.id;
     return `${facts} ${drawn ? "Pick another token below to branch." : "The draw below picks another token: Step takes that branch."}`;
   }
   if (trace && isDeadEnd(context, trace)) return DEAD_END;
