@@ -45,6 +45,24 @@ test("the last turn stays, and is an error only if it is longer than the context
   });
 });
 
+test.for([
+  [64, undefined],
+  [260, undefined],
+  [260, 260],
+  [260, 4096],
+])(
+  "a context of %s with maxTokens %s is shared between the chat's past and the reply",
+  async ([size, maxTokens]) => {
+    const contextLength = size as number;
+    const model = await loadForTest(fileWithTemplate(TEMPLATE), { contextLength });
+    const chat = (turns: number): Message[] => Array.from({ length: turns }, () => user("a"));
+    const count = (turns: number): Promise<number> => model.countTokens(chat(turns), { overflow, maxTokens });
+    expect(await count(3)).toBe(await model.countTokens(chat(3)));
+    expect(await count(99)).toBeGreaterThan(await count(1));
+    expect(await count(99)).toBeLessThanOrEqual(contextLength / 2);
+  },
+);
+
 test("a chat of 100 turns runs in a context of 512, and most of each prompt is cached", async () => {
   const model = await loadForTest(fileWithTemplate(TEMPLATE), { contextLength: 512 });
   const chat = [SYSTEM];

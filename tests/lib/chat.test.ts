@@ -103,6 +103,24 @@ describe("a chat", () => {
     expect(await promptText(model, [user("")], { templateVariables })).toBe("%Y=1999 4 8");
   });
 
+  test("can give them at any depth, also from another function, and with lists and objects as arguments", async () => {
+    const calls = "{{ text.upper('a') }} {{ steps[1](1) }} {{ adder(2)(3) }} {{ size([1, 2]) }}";
+    const model = await loadForTest(
+      fileWithTemplate(`${calls}{% for message in messages %} {{ text.role(message) }}{% endfor %}`),
+    );
+    const templateVariables = {
+      text: {
+        upper: (text: string) => text.toUpperCase(),
+        role: (message: Map<string, { value: string }>) => message.get("role")?.value,
+      },
+      steps: [(n: number) => n + 1, (n: number) => n + 2],
+      adder: (a: number) => (b: number) => a + b,
+      size: (list: unknown[]) => list.length,
+    };
+    const chat: Message[] = [user("a"), { role: "assistant", content: "b" }];
+    expect(await promptText(model, chat, { templateVariables })).toBe("A 3 5 2 user assistant");
+  });
+
   test("can be counted when it is longer than the context, and the error has both counts", async () => {
     const model = await loadForTest(fileWithTemplate(CONTENTS), { contextLength: 32 });
     const content = "word ".repeat(100);

@@ -1,6 +1,8 @@
 /** Turns a chat into tokens. The worker imports this, and with it the Jinja engine, for its first chat. */
 import type { Tokenizer } from "#core";
+import { DEFAULT_MAX_TOKENS } from "../client/defaults.ts";
 import { NextwordError } from "../errors.ts";
+import { Asking, withFunctions } from "./functions.ts";
 import { type ChatMessage, readMessages } from "./messages.ts";
 import { dropOldest } from "./overflow.ts";
 import type { Question, WireChat } from "./protocol.ts";
@@ -15,15 +17,6 @@ export interface ChatModel {
 /** About what a template puts around a message's role and content. */
 const FRAME_TOKENS = 3;
 
-/** Stops a template where it needs one of the caller's functions. It is no Error, so it passes unwrapped. */
-class Asking {
-  readonly question: Question;
-
-  constructor(question: Question) {
-    this.question = question;
-  }
-}
-
 export function encodeChat(model: ChatModel, request: WireChat): ArrayLike<number> | Question {
   try {
     return encode(model, request);
@@ -36,7 +29,7 @@ export function encodeChat(model: ChatModel, request: WireChat): ArrayLike<numbe
 function encode({ tokenizer, template, contextLength }: ChatModel, request: WireChat): ArrayLike<number> {
   const { tools, continueFinalMessage } = request;
   const messages = readMessages(request.messages);
-  const variables = { ...request.variables, ...functionsOf(request.answers) };
+  const variables = withFunctions(request.variables, request.answers);
   if (tools.length > 0) checkToolSupport(template, variables);
 
   const encode = (kept: readonly ChatMessage[]): ArrayLike<number> => {
@@ -51,20 +44,15 @@ function encode({ tokenizer, template, contextLength }: ChatModel, request: Wire
     );
     return tokenizer.encode(texts.join("\n"), false).length + FRAME_TOKENS;
   };
-  const limit = contextLength - Math.max(request.maxTokens, 1);
+  const limit = contextLength - roomForReply(request.maxTokens, contextLength);
   return dropOldest(messages, { limit, reserved: estimate(tools), estimate, encode });
 }
 
-function functionsOf(answers: WireChat["answers"]): Record<string, unknown> {
-  const functions = Object.entries(answers).map(([name, results]) => {
-    const answer = (...given: unknown[]): unknown => {
-      const args = JSON.stringify(given);
-      if (!Object.hasOwn(results, args)) throw new Asking({ name, args });
-      return results[args];
-    };
-    return [name, answer];
-  });
-  return Object.fromEntries(functions);
+/** Room that was not asked for, or cannot be had, must not cost the chat all its past. */
+function roomForReply(maxTokens: number | undefined, contextLength: number): number {
+  const half = Math.ceil(contextLength / 2);
+  if (maxTokens === undefined) return Math.min(DEFAULT_MAX_TOKENS, half);
+  return maxTokens < contextLength ? Math.max(maxTokens, 1) : half;
 }
 
 const TRIAL: Chat = {

@@ -11,14 +11,17 @@ export interface WireChat extends Pick<Templating, "continueFinalMessage" | "ove
   messages: unknown;
   tools: readonly Tool[];
   variables: Record<string, unknown>;
-  /** The variables that are functions, which stay with the caller: each one's results, by its arguments as JSON. */
-  answers: Record<string, Record<string, unknown>>;
-  maxTokens: number;
+  /** What the caller's functions have given, by the key of each question. */
+  answers: Record<string, unknown>;
+  maxTokens: number | undefined;
 }
+
+/** A function stays with the caller. In variables and answers, an object with its index under this key stands for it. */
+export const FUNCTION_KEY = "\0";
 
 /** A template has called a function whose result is not among the answers. */
 export interface Question {
-  name: string;
-  /** As JSON. */
-  args: string;
+  key: string;
+  index: number;
+  args: unknown[];
 }

@@ -1,11 +1,15 @@
+import { FUNCTION_KEY } from "../chat/protocol.ts";
 import { invalid, NextwordError } from "../errors.ts";
 
 const MAX_CHARACTERS = 2 ** 24;
 const MAX_ITEMS = 2 ** 18;
 const MAX_DEPTH = 64;
 
-/** A copy that a worker can take, also of a framework's proxies. Data past the limits is refused before it is copied. */
-export function promptData<T>(value: T, name: string): T {
+/**
+ * A copy that a worker can take, also of a framework's proxies. Data past the limits is refused before it is copied.
+ * Each function is added to `functions`, if that is given, and leaves its index in the copy.
+ */
+export function promptData<T>(value: T, name: string, functions?: unknown[]): T {
   const depths = new WeakMap<object, number>();
   let characters = 0;
   let items = 0;
@@ -18,7 +22,7 @@ export function promptData<T>(value: T, name: string): T {
       (++items > MAX_ITEMS && `${MAX_ITEMS} values`) ||
       (depth > MAX_DEPTH && `${MAX_DEPTH} levels of nesting`);
     if (excess) throw invalid(`${name} is over the limit of ${excess}.`);
-    return item;
+    return functions && typeof item === "function" ? { [FUNCTION_KEY]: functions.push(item) - 1 } : item;
   }
   try {
     const json = JSON.stringify(value, check);

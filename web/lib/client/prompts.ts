@@ -3,7 +3,6 @@ import type { WireChat, WirePrompt } from "../protocol.ts";
 import type { Abortable, Constraint, Counting, Prompt, Result, Step, Templating } from "../types.ts";
 import { boolean, checkOptions, integer, isRecord, oneOf, record, type Schema } from "./checks.ts";
 import type { Connection } from "./connection.ts";
-import { DEFAULT_MAX_TOKENS } from "./defaults.ts";
 import { promptData } from "./prompt-data.ts";
 import { abortable, checkedText } from "./schemas.ts";
 import { callReaders, callsConstraint, offeredTools, toolOptions } from "./tools.ts";
@@ -60,7 +59,7 @@ export class Prompts {
       tools,
       continueFinalMessage,
       overflow,
-      maxTokens: options.maxTokens ?? DEFAULT_MAX_TOKENS,
+      maxTokens: options.maxTokens,
     };
     const ids = await this.#encode(chat, templateVariables ?? {}, options.signal);
     if (tools.length === 0 || !("constraint" in schema)) return { prompt: ids, options };
@@ -76,24 +75,23 @@ export class Prompts {
     return this.#connection.call("countTokens", { prompt }, [options.signal]);
   }
 
-  /** A variable that is a function cannot travel, so the worker asks for each result that it needs. */
+  /** A function among the variables cannot travel, so the worker asks for each result that it needs. */
   async #encode(
     chat: Omit<WireChat, "variables" | "answers">,
     given: Record<string, unknown>,
     signal: AbortSignal | undefined,
   ): Promise<ArrayLike<number>> {
     if ("messages" in given) throw invalid('templateVariables cannot have the key "messages".');
+    const functions: ((...args: unknown[]) => unknown)[] = [];
     const variables: WireChat["variables"] = {};
     const answers: WireChat["answers"] = {};
-    for (const [name, value] of Object.entries(given)) {
-      if (typeof value === "function") answers[name] = {};
-      else variables[name] = promptData(value, `The variable "${name}"`);
-    }
+    for (const [name, value] of Object.entries(given))
+      variables[name] = promptData(value, `The variable "${name}"`, functions);
     for (let asked = 0; asked < MAX_QUESTIONS; asked++) {
       const reply = await this.#connection.call("encodeChat", { ...chat, variables, answers }, [signal]);
       if ("length" in reply) return reply;
-      const result = (given[reply.name] as (...args: unknown[]) => unknown)(...JSON.parse(reply.args));
-      answers[reply.name][reply.args] = promptData(result, `The result of ${reply.name}()`);
+      const asking = functions[reply.index];
+      answers[reply.key] = promptData(asking(...reply.args), `The result of ${asking.name}()`, functions);
     }
     throw invalid(`The template calls the functions in templateVariables over ${MAX_QUESTIONS} times.`);
   }
