@@ -1,5 +1,5 @@
 /** What the adapters' replies have in common. */
-import type { Constraining, Generating, Model, Prompt, Result, Templating } from "nextword";
+import type { Constraining, Generating, Model, Prompt, Result, Templating, ToolCall } from "nextword";
 
 export type Options = Generating & Templating & Constraining;
 
@@ -16,6 +16,11 @@ export function isLast(part: Part): part is LastPart {
 /** Calls too can be cut short: the constraint closes them before the limit, with whatever they hold by then. */
 export function isCut({ finishReason }: Part): boolean {
   return finishReason !== "eos" && finishReason !== "stop";
+}
+
+/** A call that was closed early looks whole, and a client would run it with arguments that the model never chose. */
+export function wholeCalls(part: Part): ToolCall[] {
+  return part.toolCalls?.slice(0, isCut(part) ? -1 : undefined) ?? [];
 }
 
 /** Users of these clients expect no limit unless they set one. Dropping turns needs one, to know how many. */

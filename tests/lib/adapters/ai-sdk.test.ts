@@ -98,6 +98,16 @@ describe("a tool call makes its round trip", () => {
     },
   );
 
+  test("unless the limit cuts it short", async () => {
+    const { finishReason, toolCalls } = await generateText({
+      model: nextword(await loadForTest(fileWithTools())),
+      prompt: "Hi",
+      tools: { send: tool({ inputSchema: z.object({ text: z.string() }) }) },
+      providerOptions: { nextword: { toolChoice: "required", seed: 1, maxTokens: 30 } },
+    });
+    expect([finishReason, toolCalls]).toEqual(["length", []]);
+  });
+
   test.skipIf(!granite)("on Granite, which decides by itself", { timeout: 900_000 }, async () => {
     const model = nextword(await loadForTest(granite as string, { quantize: "q8_0" }));
     const result = streamText({ ...call, model, temperature: 0, maxOutputTokens: 40 });
@@ -154,6 +164,13 @@ test("an abort ends a stream, or the wait for a load, and the model goes on", as
     generateText({ model: slow, prompt: "Hi", abortSignal: AbortSignal.timeout(1) }),
   ).rejects.toMatchObject({ name: "TimeoutError" });
   slow.dispose();
+});
+
+test("a provider option that is undefined leaves the SDK's own setting in force", async () => {
+  const model = nextword(await loadForTest(fileWithTemplate(TEMPLATE)));
+  const providerOptions = { nextword: { ignoreEos: true, maxTokens: undefined } };
+  const { usage } = await generateText({ model, prompt: "Hi", maxOutputTokens: 2, providerOptions });
+  expect(usage.outputTokens).toBe(2);
 });
 
 test("what cannot be honoured is reported", async () => {

@@ -119,6 +119,24 @@ describe("a tool call makes its round trip", () => {
     );
   });
 
+  test("unless max_tokens cuts it short, since the client would run it as it is", async () => {
+    const model = await loadForTest(fileWithTools());
+    const parameters = { type: "object", properties: { text: { type: "string" } }, required: ["text"] };
+    const settings = { toolChoice: { name: "send" }, seed: 1, maxTokens: 30 };
+    expect(
+      await model.generate([user("Hi")], { tools: [{ name: "send", parameters }], ...settings }),
+    ).toMatchObject({ finishReason: "length", toolCalls: [{ name: "send" }] });
+
+    const { completions } = clientOf(model).chat;
+    const tools = [{ type: "function" as const, function: { name: "send", parameters } }];
+    const body = { ...asking("Hi"), tools, nextword: settings };
+    for (const { choices } of [
+      await completions.create(body),
+      await completions.stream({ ...body, stream: true }).finalChatCompletion(),
+    ])
+      expect([choices[0].finish_reason, choices[0].message.tool_calls]).toEqual(["length", undefined]);
+  });
+
   test.skipIf(!granite)("on Granite, which decides by itself", { timeout: 900_000 }, async () => {
     const model = await loadForTest(granite as string, { quantize: "q8_0" });
     const greedy = { temperature: 0, max_tokens: 40 };
@@ -221,6 +239,7 @@ test("what cannot be honoured is a bad request that names its parameter, also fo
     [{ messages: [{ role: "robot", content: "" }] }, { param: "messages" }],
     [{ messages: [image] }, { param: "messages[0].content[0]" }],
     [{ response_format: { type: "yaml" } }, { param: "response_format" }],
+    [{ tool_choice: "required" }, { param: "tool_choice" }],
     [
       { tools: [{ type: "function", function: { name: "f" } }] },
       { message: expect.stringContaining("no place for tools") },

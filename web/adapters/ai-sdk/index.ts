@@ -7,7 +7,16 @@ import type {
 } from "@ai-sdk/provider";
 import type { LoadOptions, Model, ModelSource } from "nextword";
 import { LazyModel } from "../lazy-model.ts";
-import { isCut, isLast, type LastPart, type Part, randomId, streamParts, toStream } from "../replies.ts";
+import {
+  isCut,
+  isLast,
+  type LastPart,
+  type Part,
+  randomId,
+  streamParts,
+  toStream,
+  wholeCalls,
+} from "../replies.ts";
 import { type Request, readCall } from "./request.ts";
 
 export interface NextwordLanguageModel extends LanguageModelV3 {
@@ -68,8 +77,8 @@ async function* events(
   }
 }
 
-function callsOf({ toolCalls = [] }: Part): LanguageModelV3ToolCall[] {
-  return toolCalls.map((call) => ({
+function callsOf(part: Part): LanguageModelV3ToolCall[] {
+  return wholeCalls(part).map((call) => ({
     type: "tool-call",
     toolCallId: randomId("call_"),
     toolName: call.name,

@@ -38,6 +38,7 @@ export function readCall(model: Model, call: LanguageModelV3CallOptions): Reques
   if (Object.keys(call.headers ?? {}).some((name) => name.toLowerCase() !== "user-agent"))
     warn("headers", "No request is sent.");
 
+  const own = Object.entries(call.providerOptions?.nextword ?? {});
   const options: Options = {
     maxTokens: call.maxOutputTokens,
     temperature: call.temperature,
@@ -51,7 +52,7 @@ export function readCall(model: Model, call: LanguageModelV3CallOptions): Reques
       tools,
       toolChoice: toolChoice?.type === "tool" ? { name: toolChoice.toolName } : toolChoice?.type,
     }),
-    ...call.providerOptions?.nextword,
+    ...Object.fromEntries(own.filter(([, value]) => value !== undefined)),
     signal: call.abortSignal,
   };
   const messages = call.prompt.flatMap(readMessage);

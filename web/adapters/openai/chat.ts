@@ -1,6 +1,6 @@
 /** POST /chat/completions */
 import type { Constraint, Message, MessageContent, Step, Templating, Tool } from "nextword";
-import { isLast, type Part, randomId } from "../replies.ts";
+import { isLast, type Part, randomId, wholeCalls } from "../replies.ts";
 import { finishReasonOf, finite, type Job, listedSteps } from "./endpoint.ts";
 import { RequestError, unsupported } from "./errors.ts";
 import { type Body, flag, listOf, readSettings, topLogprobsOf, withoutNulls } from "./parameters.ts";
@@ -34,8 +34,10 @@ export function chatJob(body: Body): Job {
     objects: ["chat.completion", "chat.completion.chunk"],
 
     whole(result) {
-      const content = result.toolCalls ? result.text || null : result.text;
-      const message = { role: "assistant", content, refusal: null, tool_calls: callsOf(result) };
+      const calls = callsOf(result);
+      const said =
+        calls.length > 0 ? { content: result.text || null, tool_calls: calls } : { content: result.text };
+      const message = { role: "assistant", ...said, refusal: null };
       return { message, logprobs: logprobsOf(result), finish_reason: finishReasonOf(result) };
     },
 
@@ -47,8 +49,7 @@ export function chatJob(body: Body): Job {
       started.add(index);
       if (part.text || (listsLogprobs && listedSteps(part).length > 0))
         add({ content: part.text }, { logprobs: logprobsOf(part) });
-      for (const [place, call] of callsOf(part)?.entries() ?? [])
-        add({ tool_calls: [{ index: place, ...call }] });
+      for (const [place, call] of callsOf(part).entries()) add({ tool_calls: [{ index: place, ...call }] });
       if (isLast(part)) add({}, { finish_reason: finishReasonOf(part) });
       return chunks;
     },
@@ -126,8 +127,8 @@ function readFormat(given: unknown): Constraint | undefined {
   return { jsonSchema: schema as object };
 }
 
-function callsOf({ toolCalls }: Part): object[] | undefined {
-  return toolCalls?.map(({ name, arguments: args }) => ({
+function callsOf(part: Part): object[] {
+  return wholeCalls(part).map(({ name, arguments: args }) => ({
     id: randomId("call_"),
     type: "function",
     function: { name, arguments: JSON.stringify(args) },

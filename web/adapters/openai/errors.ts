@@ -38,7 +38,8 @@ function translate(error: NextwordError): Error {
   if (code !== "invalid-argument") return error;
   // The library's messages start with its own name for the option.
   const [subject = ""] = /^\w+/.exec(message) ?? [];
-  const param = Object.keys(SAME_MEANING).find((name) => SAME_MEANING[name] === subject);
+  const names = Object.entries({ ...SAME_MEANING, tool_choice: "toolChoice" });
+  const [param] = names.find(([, option]) => option === subject) ?? [];
   return param
     ? new RequestError(param + message.slice(subject.length), param)
     : new RequestError(message, subject === "messages" || subject === "tools" ? subject : null);
