@@ -45,6 +45,7 @@ class Automaton {
   // The fewest tokens that lead to a match by closing edges alone, or kNever. If it is n > 0, then some token
   // leads to a state where it is less, which is why a text can always be closed in time.
   int TokensToClose(int state);
+  bool always_closes() const { return program_.always_closes(); }
 
   // The groups of bytes (TokenTrie::GroupOf) that all lead where kTypicalByte does.
   static constexpr int kTypicalByte = 'x';

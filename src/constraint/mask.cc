@@ -32,7 +32,7 @@ void Mask::Update(Automaton& automaton, const TokenTrie& trie, int state, int to
     }
     state_at_depth[node.depth] = next;
     for (int token = node.first_token; token < nodes[index + 1].first_token; ++token) {
-      if (next != judged) admitted = Admits(automaton.TokensToClose(next));
+      if (next != judged) admitted = Admits(automaton, next);
       judged = next;
       const uint32_t id = tokens[token].id;
       words_[id / 32] |= uint32_t{admitted} << (id % 32);
@@ -42,7 +42,11 @@ void Mask::Update(Automaton& automaton, const TokenTrie& trie, int state, int to
   }
 }
 
-bool Mask::Admits(int tokens_to_close) {
+bool Mask::Admits(Automaton& automaton, int state) {
+  // With no limit, it is enough to know that a way out exists. Counting its tokens takes longer.
+  const bool surely_fits =
+      tokens_left_ == Automaton::kNever && state != Automaton::kDead && automaton.always_closes();
+  const int tokens_to_close = surely_fits ? Automaton::kNever - 1 : automaton.TokensToClose(state);
   if (tokens_to_close >= tokens_left_) {
     most_left_ = std::min(most_left_, tokens_to_close);
     return false;
@@ -63,7 +67,7 @@ bool Mask::AddSubtreeAtOnce(Automaton& automaton, const TokenTrie& trie, int ind
     if ((node.groups & ~automaton.TypicalGroups(state)) != 0) return false;
     const int next = automaton.Next(state, Automaton::kTypicalByte);
     const bool loops = next == state;
-    if (Admits(automaton.TokensToClose(next))) lengths |= (loops ? ~uint64_t{0} : 1) << below;
+    if (Admits(automaton, next)) lengths |= (loops ? ~uint64_t{0} : 1) << below;
     if (loops) break;
     state = next;
   }

@@ -17,7 +17,7 @@ class Mask {
   const std::vector<uint32_t>& words() const { return words_; }
 
  private:
-  bool Admits(int tokens_to_close);
+  bool Admits(Automaton& automaton, int state);
   bool AddSubtreeAtOnce(Automaton& automaton, const TokenTrie& trie, int index, int state);
 
   std::vector<uint32_t> words_;

@@ -15,6 +15,7 @@ using Edge = Program::Edge;
 constexpr int kHeaderWords = 3;
 constexpr int kEdgeWords = sizeof(Edge) / sizeof(int32_t);
 constexpr int kNone = -1;
+constexpr int kNoTokenWeight = 4096;
 
 bool IsBelow(int32_t value, int32_t end) { return value >= 0 && value < end; }
 
@@ -32,7 +33,7 @@ int Callee(const Edge& edge) { return edge.kind == Program::kCall ? edge.a : Pro
 int Weight(const Edge& edge, const TokenTrie& trie) {
   if (edge.kind != Program::kBytes) return 0;
   const int run = trie.LongestRun(Program::ClosingByte(edge, trie));
-  return run == 0 ? 4096 : 16 + (16 / run);
+  return run == 0 ? kNoTokenWeight : 16 + (16 / run);
 }
 
 // Knuth's form of Dijkstra's algorithm, in which an edge may wait for two nodes. Marks the edges of the
@@ -103,6 +104,7 @@ absl::Status Program::Load(std::span<const int32_t> words, const TokenTrie& trie
   edges_ = std::vector<Edge>(first_edge_.back());
   for (const Edge& edge : edges) {
     if (is_useful(edge)) edges_[--first_edge_[edge.from]] = edge;
+    if (edge.role == kClosing && Weight(edge, trie) == kNoTokenWeight) always_closes_ = false;
   }
   return absl::OkStatus();
 }

@@ -50,6 +50,9 @@ class Program {
 
   int start() const { return start_; }
 
+  // Whether each byte of each way out is a token, so that every text can be closed, given room.
+  bool always_closes() const { return always_closes_; }
+
   std::span<const Edge> EdgesFrom(int node) const {
     return {edges_.data() + first_edge_[node], edges_.data() + first_edge_[node + 1]};
   }
@@ -59,6 +62,7 @@ class Program {
 
  private:
   int start_ = 0;
+  bool always_closes_ = true;
   std::vector<Edge> edges_;
   std::vector<int> first_edge_;
 };
