@@ -12,6 +12,7 @@ export async function runBenchmark(args) {
     cwd: root,
     input: "tests/bench/main.ts",
     platform: "node",
+    transform: { target: "node20" },
     external: [/\.mjs$/, "nextword", "playwright-core", "puppeteer-core"],
     makeAbsoluteExternalsRelative: false,
     output: { file: join(OUTPUT, "main.js") },
