@@ -18,6 +18,12 @@ void InsertRanked(std::vector<T>& best, T item, double T::* key, size_t limit) {
   if (best.size() > limit) best.pop_back();
 }
 
+std::string TextOf(const Hypothesis& beam) {
+  std::string text;
+  for (const BeamToken& step : beam.steps) text += step.delta;
+  return text;
+}
+
 absl::Status ValidateSearch(const BeamOptions& options) {
   if (options.num_beams < 1 || options.num_beams > kMaxBeams) {
     return InvalidArgument("numBeams must be from 1 to ", kMaxBeams, ", not ", options.num_beams);
@@ -69,7 +75,7 @@ absl::StatusOr<BeamStep> BeamSearch::Advance(std::span<const std::span<const flo
     BeamNode node{next_id_++, live_[parent].id, token, beam.logprob, beam.score, BeamNode::State::kPruned};
     if (beam.finish_reason && rank < width) {
       node.state = BeamNode::State::kDone;
-      InsertRanked(finished_, std::move(beam), &Hypothesis::score, width);
+      Finish(std::move(beam));
     } else if (!beam.finish_reason && next.size() < width) {
       node.state = BeamNode::State::kLive;
       next.push_back(std::move(beam));
@@ -89,6 +95,16 @@ absl::StatusOr<BeamStep> BeamSearch::Advance(std::span<const std::span<const flo
   return step;
 }
 
+// A constraint leaves few texts, so other spellings of one would crowd out the rest.
+void BeamSearch::Finish(Hypothesis beam) {
+  if (beam.state.constraint()) {
+    const auto twin = std::ranges::find(finished_, TextOf(beam), TextOf);
+    if (twin != finished_.end() && twin->score >= beam.score) return;
+    if (twin != finished_.end()) finished_.erase(twin);
+  }
+  InsertRanked(finished_, std::move(beam), &Hypothesis::score, options_.num_beams);
+}
+
 // Enough to fill every beam even if each one's best continuations are the end tokens.
 size_t BeamSearch::CandidateCount() const {
   return std::max<size_t>(2, 1 + tokenizer_->end_tokens().size()) * options_.num_beams;
@@ -102,7 +118,7 @@ absl::StatusOr<std::vector<Ranked>> BeamSearch::Rank(const Hypothesis& beam, std
   if (allowed != nullptr) RETURN_IF_ERROR(RunConstraint(distribution_, *allowed));
   std::vector<TokenId> text = prompt_;
   for (const BeamToken& step : beam.steps) text.push_back(step.id);
-  const History history{text, static_cast<int>(prompt_.size()), tokenizer_};
+  const History history{text, static_cast<int>(prompt_.size()), tokenizer_, allowed};
   ASSIGN_OR_RETURN(const std::vector<PlannedStage> plan,
                    PlanStages(options_.penalties, distribution_.size()));
   for (const PlannedStage& planned : plan) RETURN_IF_ERROR(planned.Run(distribution_, history));

@@ -94,6 +94,7 @@ class BeamSearch {
                                            const Allowed* allowed);
   absl::StatusOr<std::vector<Ranked>> BestTokens(Hypothesis& beam, std::span<const float> logits);
   size_t CandidateCount() const;
+  void Finish(Hypothesis beam);
   absl::StatusOr<std::vector<Candidate>> BestCandidates(std::span<const std::span<const float>> logits);
   absl::StatusOr<Hypothesis> Extend(const Candidate& candidate, std::span<const float> logits);
   Ending EndingOf(const Hypothesis& beam) const;

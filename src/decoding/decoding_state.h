@@ -60,6 +60,11 @@ class DecodingState {
   // and nothing changes, if the constraint refuses it.
   bool Append(TokenId token);
 
+  // A call's own limit ends with that call.
+  void BeginCall() {
+    if (cut_short_by_ == FinishReason::kLength) cut_short_by_.reset();
+  }
+
   // Takes a new token, which the constraint must allow.
   Output Advance(TokenId token, const Ending& ending);
 

@@ -79,6 +79,7 @@ absl::StatusOr<Step> Generation::Advance() {
   RETURN_IF_ERROR(decoder_.engine.CheckRoom(session_.size() + 1));
   const std::span<const float> logits = session_.logits();
   DecodingState state = session_.state();
+  if (usage_.new_tokens == 0) state.BeginCall();
   Step step{};
   if (options_.forced) {
     step.id = (*options_.forced)[usage_.new_tokens];

@@ -1,6 +1,7 @@
 #include "decoding/session.h"
 
 #include <algorithm>
+#include <string>
 #include <utility>
 
 namespace nextword {
@@ -26,10 +27,12 @@ absl::Status Session::Constrain(const TokenConstraint& constraint) {
 absl::Status Session::CheckNext(std::span<const TokenId> tokens) const {
   RETURN_IF_ERROR(engine_.CheckText(size(), tokens));
   DecodingState after = state();
-  for (const TokenId token : tokens) {
-    if (after.Append(token)) continue;
-    return InvalidArgument("No match of the constraint goes on with token ", token, ", \"",
-                           engine_.tokenizer().Bytes(token), "\".");
+  for (size_t i = 0; i < tokens.size(); ++i) {
+    if (after.Append(tokens[i])) continue;
+    constexpr size_t kShownAround = 8;
+    const auto rest = tokens.subspan(i - std::min(i, kShownAround));
+    const std::string shown = engine_.tokenizer().Decode(rest.first(std::min(rest.size(), 2 * kShownAround)));
+    return InvalidArgument("No match of the constraint goes on with \"", shown, "\".");
   }
   return absl::OkStatus();
 }

@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <optional>
+#include <utility>
 
 #include "sampling/dry.h"
 #include "sampling/penalties.h"
@@ -37,6 +39,14 @@ int ToCount(double count) {
   return static_cast<int>(std::min<double>(count, std::numeric_limits<int>::max()));
 }
 
+// It yields to a constraint, which may leave no way on but a repeat.
+void NoRepeatUnlessForced(const StageInput& in) {
+  std::optional<Distribution> before;
+  if (in.history.allowed != nullptr) before = in.distribution;
+  NoRepeatNgram(in.distribution, ToCount(in.setting.number), in.history.tokens);
+  if (before && in.distribution.empty()) in.distribution = *std::move(before);
+}
+
 using In = const StageInput&;
 
 constexpr auto kStages = std::to_array<Stage>({
@@ -48,8 +58,7 @@ constexpr auto kStages = std::to_array<Stage>({
     {"presencePenalty", kFinite,
      [](In in) { PresencePenalty(in.distribution, in.setting.number, in.history.generated()); }},
     {"dry", {Shape::kDry}, [](In in) { Dry(in.distribution, in.setting.dry, in.history); }},
-    {"noRepeatNgramSize", kCount,
-     [](In in) { NoRepeatNgram(in.distribution, ToCount(in.setting.number), in.history.tokens); }},
+    {"noRepeatNgramSize", kCount, NoRepeatUnlessForced},
     {"temperature", kNotNegative, [](In in) { Temperature(in.distribution, in.setting.number); }},
     {"topNSigma", kNotNegative, [](In in) { TopNSigma(in.distribution, in.setting.number); }},
     {"topK", kCount, [](In in) { TopK(in.distribution, ToCount(in.setting.number)); }},

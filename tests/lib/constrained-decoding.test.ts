@@ -50,7 +50,37 @@ describe.each(["llama", "gemma3"])("with random weights: %s", (name) => {
 
   test("every beam validates", async () => {
     const beams = await model.beamSearch(prompt, { constraint, numBeams: 3, maxTokens: 52 });
-    expect(beams.map(({ value }) => isOrder(value))).toEqual([true, true, true]);
+    expect(beams.length).toBeGreaterThan(1);
+    expect(beams.filter(({ value }) => !isOrder(value))).toEqual([]);
+  });
+
+  test("beams give each text once, and a pattern in a string means whole characters", async () => {
+    const beams = await model.beamSearch(prompt, {
+      constraint: { choices: ["the", "then", "e"] },
+      numBeams: 8,
+    });
+    expect(beams.map(({ text }) => text).sort()).toEqual(["e", "the", "then"]);
+    expect((await model.generate(prompt, { constraint: { regex: "\\p{Lu}😀{2}" }, seed: 1 })).text).toMatch(
+      /^\p{Lu}😀😀$/u,
+    );
+    expect((await model.generate(prompt, { constraint: { regex: "a\\-\\:" } })).text).toBe("a-:");
+  });
+
+  test("Zod's JSON Schema is taken as it was edited, and a string's patterns leave its object closed", async () => {
+    const edited = z.toJSONSchema(z.object({ a: z.literal("x") }));
+    delete edited.$schema;
+    edited.properties = { a: { const: "y" } };
+    expect((await model.generate(prompt, { constraint: { jsonSchema: edited } })).value).toEqual({ a: "y" });
+
+    const jsonSchema = z.object({
+      id: z
+        .string()
+        .startsWith("B")
+        .regex(/^\w{3}$/),
+    });
+    using session = await model.createSession(prompt, { constraint: { jsonSchema } });
+    await session.append('{"id": "BEG"');
+    await expect(session.append(",")).rejects.toThrow(/No match/);
   });
 
   test("the context's end closes the text, and inspect predicts each step there", async () => {
@@ -113,8 +143,8 @@ describe("with a table", () => {
     using session = await model.createSession("aa", { constraint: { choices: ["bc", "ca", "c"] } });
     await session.append("c");
     using fork = await session.fork();
-    for (const refused of [session.append("ab"), session.step({ token: 1 })])
-      await expect(refused).rejects.toMatchObject({ code: "invalid-argument", message: /"b"/ });
+    await expect(session.append("ab")).rejects.toThrow('No match of the constraint goes on with "ab".');
+    await expect(session.step({ token: 1 })).rejects.toMatchObject({ code: "invalid-argument" });
     expect([session.tokens.length, await chancesOf(session)]).toEqual([3, "1001"]);
     await session.rewind();
     await expect(session.step({ token: 3 })).rejects.toThrow(/No match/);
@@ -137,6 +167,18 @@ describe("with a table", () => {
       "aaaaabb length",
       "abb length",
     ]);
+  });
+
+  test("an earlier call's limit does not mark a later one's text as cut short", async () => {
+    using session = await model.createSession("a", { constraint: { regex: "a{1,6}bb" } });
+    for await (const { text } of session.stream({ temperature: 0, maxTokens: 3 })) if (text === "b") break;
+    expect((await collect(session.stream())).at(-1)?.finishReason).toBe("eos");
+  });
+
+  test("noRepeatNgramSize yields where the constraint leaves only a repeat", async () => {
+    const options = { constraint: { regex: "aaa[ab]" }, noRepeatNgramSize: 2 };
+    expect((await model.generate("a", { ...options, temperature: 0 })).text).toBe("aaab");
+    expect((await model.beamSearch("a", options)).map(({ text }) => text)).toEqual(["aaab"]);
   });
 
   test("a match that cannot fit is refused at the start", async () => {
@@ -169,6 +211,12 @@ describe("with a table", () => {
     [{ constraint: { json_schema: {} } }, /Did you mean "jsonSchema"/],
     [{ constraint: { jsonSchema: "{}" } }, /constraint\.jsonSchema must be a schema/],
     [{ constraint: { choices: [1] } }, /constraint\.choices\[0\] must be a string/],
+    [{ constraint: { jsonSchema: { a: z.string() } } }, /Make all of it Zod/],
+    [{ constraint: { jsonSchema: { type: "object", properties: { a: z.int() } } } }, /Make all of it Zod/],
+    [
+      { constraint: { jsonSchema: { name: "order", strict: true, schema: ORDER } } },
+      /what is in its "schema"/,
+    ],
     [{ constraint: { jsonSchema: z.date() } }, /no JSON Schema/],
     [{ constraint: { regex: "a" }, stop: ["b"] }, /stop cannot be used with a constraint/],
     [{ constraint: { regex: "a" }, ignoreEos: true }, /ignoreEos cannot/],

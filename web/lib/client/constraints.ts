@@ -43,15 +43,39 @@ export function refuseEndings({ stop, ignoreEos }: Generating): void {
     throw invalid(`${option} cannot be used with a constraint, which decides where the text may end.`);
 }
 
+/** Zod hides the mark on the JSON Schemas that it writes, too. People edit those, so they count as plain. */
 function standardOf(schema: unknown): Standard | undefined {
-  return (schema as { "~standard"?: Standard } | undefined)?.["~standard"];
+  const standard = (schema as { "~standard"?: Standard } | undefined)?.["~standard"];
+  const hidden =
+    standard &&
+    Object.getPrototypeOf(schema) === Object.prototype &&
+    !Object.keys(schema as object).includes("~standard");
+  return hidden ? undefined : standard;
+}
+
+function holdsStandard(value: unknown): boolean {
+  return !!standardOf(value) || (typeof value === "object" && Object.values(value ?? {}).some(holdsStandard));
+}
+
+/** JSON Schema ignores keywords that it does not know, so these slips would allow any text. */
+function refuseLookAlikes(schema: Record<string, unknown>): void {
+  if (holdsStandard(schema))
+    throw invalid("A plain schema cannot hold Zod's. Make all of it Zod, as with z.object().");
+  const wrapped = ["json_schema", ...("name" in schema ? ["schema", "parameters"] : [])].find((key) =>
+    isRecord(schema[key]),
+  );
+  if (wrapped && !("properties" in schema))
+    throw invalid(`This only wraps a schema. Pass what is in its "${wrapped}".`);
 }
 
 /** A schema as plain JSON Schema. What the model writes is the input of a Standard one. */
 export function plainSchema(schema: object | boolean): object | boolean {
   const standard = standardOf(schema);
-  // Zod's own JSON Schemas carry the mark as well.
-  if (!standard || "$schema" in (schema as object)) return promptData(schema, "The schema");
+  if (!standard) {
+    const plain = promptData(schema, "The schema");
+    if (isRecord(schema)) refuseLookAlikes(schema);
+    return plain;
+  }
   if (!standard.jsonSchema)
     throw new NextwordError(
       "unsupported",
@@ -69,18 +93,29 @@ export function plainSchema(schema: object | boolean): object | boolean {
 /** A validator drops the properties that its schema does not name, so the model should not write them. */
 function withoutExtras(schema: object): object {
   const json = JSON.stringify(schema);
-  // Each part of an intersection has to let in the others' properties.
-  if (json.includes('"allOf":')) return JSON.parse(json);
-  return JSON.parse(json, (_, part) =>
-    part?.type === "object" && part.properties ? { additionalProperties: false, ...part } : part,
-  );
+  let intersects = false;
+  const closed = JSON.parse(json, (_, part) => {
+    // Each part of an intersection has to let in the others' properties.
+    intersects ||= Array.isArray(part?.allOf) && part.type !== "string";
+    return part?.type === "object" && part.properties ? { additionalProperties: false, ...part } : part;
+  });
+  return intersects ? JSON.parse(json) : closed;
+}
+
+/** A pattern that is given as text means characters, not halves of them, unless only the older syntax takes it. */
+function flagsFor(source: string): string {
+  try {
+    return new RegExp(source, "u").flags;
+  } catch {
+    return "";
+  }
 }
 
 export function plainConstraint(given: Constraint): object {
   const { choices, regex, jsonSchema, quoteFrom } = given as Partial<
     { choices: string[]; regex: string | RegExp } & SchemaConstraint
   >;
-  if (typeof regex === "string") return { regex: { source: regex, flags: "" } };
+  if (typeof regex === "string") return { regex: { source: regex, flags: flagsFor(regex) } };
   if (regex) return { regex: { source: regex.source, flags: regex.flags } };
   return promptData({ choices, jsonSchema: jsonSchema && plainSchema(jsonSchema), quoteFrom }, "constraint");
 }
