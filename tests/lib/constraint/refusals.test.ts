@@ -43,6 +43,10 @@ test.each<[object, RegExp]>([
     { type: "integer", minimum: 1.2, maximum: 1.8 },
     /^invalid-argument: No value .* at #\/properties\/a~1b\./,
   ],
+  [
+    { type: "object", properties: { name: true }, required: ["nmae"], additionalProperties: false },
+    /^invalid-argument: No value .* at #\/properties\/a~1b: "required" names "nmae"/,
+  ],
   [{ $ref: "#" }, /^invalid-argument: No value .* at #\./],
   [{ allOf: [{ $ref: "#/properties/a~1b" }] }, /#\/properties\/a~1b refers to itself/],
 ])("%j", (property, refusal) => {
@@ -72,7 +76,7 @@ test.each<[string, CompilableConstraint, string]>([
   ["deep groups", regex(`${"(".repeat(200)}${")".repeat(200)}`), "128 levels"],
   ["a chain of lookaheads", regex("(?:(?=a)){5000}a"), "128 levels"],
   ["a long pattern", regex("a".repeat(50_001)), "50,000 characters"],
-  ["a long source", { jsonSchema: true, quoteFrom: "a".repeat(200_001) }, "200,000 characters"],
+  ["a long source", { jsonSchema: true, quoteFrom: "a".repeat(100_001) }, "100,000 characters"],
   ["too many choices", { choices: times(100_000, (i) => `choice number ${i}`) }, "4,000,000 steps"],
   ["a deep schema", { jsonSchema: times(9999, String).reduce((items) => ({ items }), {}) }, "128 levels"],
   ["an object that holds itself", { jsonSchema: cyclic }, "128 levels"],

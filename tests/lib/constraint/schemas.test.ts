@@ -70,6 +70,17 @@ test.each<[string, object, string[]]>([
     { type: "string", pattern: "^(a|bcd)+!$", maxLength: 5 },
     ['"abcd!"', '"aabcd!"', '"aaaa!"', '"aaaaa"'],
   ],
+  [
+    "a lookahead that bounds the length",
+    { type: "string", pattern: "^(?=.{2,3}\\.?$)([ab|]|\\s|\\.)+" },
+    ['"a"', '"ab"', '"abc"', '"abab"', '"aba."', '"abab."', '"a\\n"', '"cc"', '"a."'],
+  ],
+  [
+    "one that binds a single branch",
+    { type: "string", pattern: "^(?=.{1,2}$)a+|b" },
+    ['"aa"', '"aaa"', '"aaab"'],
+  ],
+  ["Zod's host names", z.toJSONSchema(z.hostname()), ['"a-b.example"', '"a..b"', `"${"abcd.".repeat(51)}e"`]],
   ["a long limit", { type: "string", format: "uri", maxLength: 1_000_000 }, ['"a:b"', '"a b"']],
   [
     "tags without repeats",

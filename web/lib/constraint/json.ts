@@ -47,7 +47,15 @@ export class JsonWriter {
     const isLive = this.#graph.liveNodes();
     if (isLive(start)) return start;
     const quoting = this.#passages === ANY_TEXT ? "" : " with passages of quoteFrom";
-    throw invalid(`No value can be written for the schema at ${this.#culprit(root, isLive).path}${quoting}.`);
+    const culprit = this.#culprit(root, isLive);
+    const [banned] = culprit.shapes.flatMap((shape) =>
+      shape.required.filter((key) => valueAt(shape, key) === NONE),
+    );
+    const cause =
+      banned === undefined
+        ? quoting
+        : `: "required" names ${JSON.stringify(banned)}, which it does not allow`;
+    throw invalid(`No value can be written for the schema at ${culprit.path}${cause}.`);
   }
 
   #value(schema: Schema): number {

@@ -7,6 +7,7 @@ import { about, refuse, spend } from "./limits.ts";
 import { lazy } from "./memo.ts";
 import { nextDouble } from "./numbers.ts";
 import type { Keyword } from "./reader.ts";
+import { syntaxError } from "./regex.ts";
 import {
   ANY,
   both,
@@ -65,6 +66,34 @@ const multipleOf: Meaning = (keyword) => {
   return divisor > 0 && divisor < Infinity
     ? onlyFor("number", { multipleOf: [divisor] })
     : keyword.expected("above 0");
+};
+
+/** `^(?=.{1,253}$)`, perhaps with a dot allowed after that, as in host names. */
+const LENGTH_LOOKAHEAD = /^\^\(\?=\.\{(\d+),(\d+)\}(\\\.\?)?\$\)/;
+
+function hasOuterBar(source: string): boolean {
+  let depth = 0;
+  for (const sign of source.replace(/\\.|\[(\\.|[^\\\]])*\]/gs, "")) {
+    if (sign === "|" && depth === 0) return true;
+    depth += Number(sign === "(") - Number(sign === ")");
+  }
+  return false;
+}
+
+/** A lookahead that bounds the length is read as a length. As part of the automaton, it would multiply the states. */
+const pattern: Meaning = (keyword) => {
+  const source = keyword.string();
+  const length = LENGTH_LOOKAHEAD.exec(source);
+  if (!length || syntaxError(source, "u") || hasOuterBar(source)) {
+    return onlyFor("string", { patterns: [keyword.pattern(source)] });
+  }
+  const within = (line: string, extra: number) =>
+    onlyFor("string", {
+      min: Number(length[1]) + extra,
+      max: Number(length[2]) + extra,
+      patterns: [keyword.pattern(`^(?=${line}$)${source.slice(length[0].length)}`)],
+    });
+  return [...within(".*", 0), ...(length[3] ? within(".*\\.", 1) : [])];
 };
 
 /** A name that no standard defines says nothing about the value. */
@@ -242,7 +271,7 @@ export const MEANINGS = new Map<string, Meaning>(
 
     minLength: size("string", "min"),
     maxLength: size("string", "max"),
-    pattern: (keyword) => onlyFor("string", { patterns: [keyword.pattern(keyword.string())] }),
+    pattern,
     format,
 
     minItems: size("array", "min"),

@@ -4,7 +4,7 @@ import { NextwordError } from "../errors.ts";
 export const MAX_STEPS = 4_000_000;
 export const MAX_NESTING = 128;
 export const MAX_PATTERN_LENGTH = 50_000;
-export const MAX_SOURCE_LENGTH = 200_000;
+export const MAX_SOURCE_LENGTH = 100_000;
 export const MAX_ALTERNATIVES = 1024;
 
 let stepsLeft = 0;
