@@ -229,7 +229,7 @@ inEachBrowser((stage) => {
         <input id="d" autocomplete="new-password">${[..."abcde", ""].map(element).join("")}`);
       await eventually(async () => (await stage.events()).map(([, message]) => message)).toEqual([
         expect.stringMatching(/for="a".* password/),
-        expect.stringMatching(/type="email".* text, search, url, tel/),
+        expect.stringMatching(/type="email".* text, search, url, tel.*inputmode/),
         expect.stringMatching(/is a <select>/),
         expect.stringMatching(/for="d".* password/),
         expect.stringMatching(/no element with the id "e"/),

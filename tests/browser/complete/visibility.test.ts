@@ -235,6 +235,63 @@ inEachBrowser((stage) => {
     expect(red.top).toBeGreaterThan(await stage.run<number>("field.getBoundingClientRect().bottom"));
   });
 
+  test("the bubble is dark on a dark page that declares no colour scheme", async () => {
+    await stage.set(`<style>:root { background: #123 }</style>
+      ${field("input", "text-align: right; background: #fff2; color: #eee")}${ELEMENT}`);
+    await stage.paste("On the");
+    await stage.suggests(SUGGESTION);
+    const color = await stage.run<string>(`getComputedStyle(find(".bubble")).backgroundColor`);
+    expect(Math.max(...(color.match(/\d+/g) as string[]).map(Number))).toBeLessThan(60);
+  });
+
+  test("in a row, the button that loads a model leaves the rest to the field", async () => {
+    await stage.set(`<div style="display: flex">${field("input", "flex: 1; min-width: 0")}
+      <nextword-complete for="field" model="/tiny.gguf" model-bytes="2000000"></nextword-complete></div>`);
+    await eventually(() => stage.run(`Boolean(find("button"))`)).toBe(true);
+    expect(await stage.run("field.offsetWidth")).toBeGreaterThan(300);
+  });
+
+  test("it keeps track of a textarea's paragraphs as they are added, split and removed", async () => {
+    await stage.set(field("textarea", "text-indent: 40px; height: 220px") + ELEMENT);
+    await stage.paste("One\n\nOn the\n\nOne");
+    await stage.press("ArrowUp", "ArrowUp", "End");
+    await stage.suggests(SUGGESTION);
+    for (const edit of [["Home", "Enter"], ["Home", "Backspace", "Backspace"], ["Delete"]]) {
+      await stage.press(...edit, "End");
+      await stage.suggests(SUGGESTION);
+      const { red } = await stage.ink();
+      const line = (await stage.value()).split("\n").indexOf("On the");
+      expect(Math.floor((red.top - 48) / 26)).toBe(line);
+      expect(red.left).toBeLessThan(130);
+    }
+    await stage.expectSeenAndAccepted(SUGGESTION, "inline");
+  });
+
+  test("a key in a long text has only its own paragraph laid out again", async () => {
+    await stage.set(field("textarea") + ELEMENT);
+    await stage.run(`field.value = "A paragraph.\\n".repeat(200)`);
+    await stage.paste("On the");
+    await stage.run("field.scrollTop = field.scrollHeight");
+    await stage.suggests(SUGGESTION);
+    await stage.run(`globalThis.blocks = [...find(".scratch").firstChild.children]; 0`);
+    await stage.type(" ");
+    await stage.suggests("mat all day");
+    expect(await stage.run("[blocks.length, blocks.filter((block) => !block.isConnected).length]")).toEqual([
+      201, 1,
+    ]);
+  });
+
+  test("after a long pause it still follows a field that a script moves", async () => {
+    await stage.set(field("input") + ELEMENT);
+    await stage.run("performance.now = () => 0");
+    await stage.paste("On the");
+    await stage.suggests(SUGGESTION);
+    const { y } = await stage.ghostPoint();
+    await stage.run("performance.now = () => 60000; settle()");
+    await stage.run(`field.style.marginTop = "50px"`);
+    await eventually(async () => (await stage.ghostPoint()).y).toBeCloseTo(y + 50, 0);
+  });
+
   test("the loaded element adds no row to a grid", async () => {
     const grid = (element: string) =>
       `<form style="display: grid; gap: 20px">${field("input")}${element}<button>Send</button></form>`;

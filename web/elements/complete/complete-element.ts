@@ -32,7 +32,7 @@ export class CompleteElement extends LitElement {
     modelBarStyles,
     // Unlike a figure, it asks for no more width than its button needs.
     css`
-      :host::after { display: none; }
+      .frame::after { display: none; }
       .content { container-type: normal; gap: 0.5em; margin-block: 0.5em; }
     `,
   ];

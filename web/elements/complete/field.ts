@@ -6,7 +6,7 @@ import type { Scale } from "./screen.ts";
 export interface Layout {
   /** As tall as the text beside it, and of no width. */
   caret: Box;
-  /** All that the user has written. */
+  /** What the user has written, or at least all of it that is in sight. */
   text: Box[];
   /** Lines start and end at its sides. */
   column: Box;
@@ -32,9 +32,15 @@ export interface Field {
   draw?(text: string): Box[];
 }
 
+/** Listing the hundreds of properties takes longer than copying the few that match. */
+const matchingNames = new Map<RegExp, string[]>();
+
 /** Copies the properties whose names match. */
-export function copyStyle(from: CSSStyleDeclaration, to: HTMLElement, names: RegExp): void {
-  for (const name of from) if (names.test(name)) to.style.setProperty(name, from.getPropertyValue(name));
+export function copyStyle(from: CSSStyleDeclaration, to: HTMLElement, pattern: RegExp): void {
+  const names = matchingNames.get(pattern) ?? [...from].filter((name) => pattern.test(name));
+  // An element that is out of the page lists none.
+  if (names.length > 0) matchingNames.set(pattern, names);
+  for (const name of names) to.style.setProperty(name, from.getPropertyValue(name));
 }
 
 /** Whether a line grows away from a fixed start, as it does unless it is centred or set against its end. */

@@ -8,13 +8,14 @@ export const OVERLAY_STYLES = `
     left: 0;
     z-index: var(--nextword-ghost-layer, 1);
     direction: ltr;
-    color-scheme: inherit;
     pointer-events: none;
     -webkit-user-select: none;
     user-select: none;
   }
   .layer > * { position: absolute; top: 0; left: 0; }
   .scratch { width: 0; height: 0; overflow: clip; visibility: hidden; }
+  .scratch > * > * { unicode-bidi: inherit; }
+  .scratch > * > :not(:first-child) { text-indent: 0; }
   .inline { transform-origin: 0 0; }
   .breaks::before { content: "\\200b"; }
   .bubble, .keys {

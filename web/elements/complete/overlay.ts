@@ -1,4 +1,5 @@
 import type { Caret } from "../../autocomplete/index.ts";
+import { findBackdrop } from "../host/backdrop.ts";
 import { type Box, boxAt } from "./box.ts";
 import type { Field } from "./field.ts";
 import { findSpace } from "./free-space.ts";
@@ -37,6 +38,8 @@ export class Overlay {
   readonly #status = part("div", "status");
   /** What an editor had no room to draw. Each try changes its DOM, which would bring on the next. */
   #failedAttempt = "";
+  /** The colour of the field's text when the scheme was chosen. */
+  #suitedTo = "";
 
   /** `onPick` hears of a click on the bubble, and of a screen reader's on either form. */
   constructor(home: ParentNode, onPick: () => void) {
@@ -73,11 +76,13 @@ export class Overlay {
     this.hide();
     this.say("");
     this.#scratch.replaceChildren();
+    this.#suitedTo = "";
     this.#host.remove();
   }
 
   show(field: Field, caret: Required<Caret>, suggestion: string, hint: string): void {
     this.#bubble.classList.remove("placed");
+    this.#suitScheme(field.element);
     let scene = this.#survey(field);
     if (this.#ghost.textContent !== suggestion) this.#ghost.textContent = suggestion;
     for (const button of [this.#inline, this.#bubble])
@@ -119,6 +124,13 @@ export class Overlay {
     const { style, currentCSSZoom = 1 } = this.#layer;
     if (Math.abs(currentCSSZoom - 1) > 1e-4) style.zoom = String(Number(style.zoom || 1) / currentCSSZoom);
     return this.#scratch;
+  }
+
+  /** Many dark pages declare no `color-scheme`, and would get a white bubble. */
+  #suitScheme(field: Element): void {
+    const { color } = getComputedStyle(field);
+    if (color !== this.#suitedTo) this.#layer.style.colorScheme = findBackdrop(field, this.#status).scheme;
+    this.#suitedTo = color;
   }
 
   #survey(field: Field): Scene | undefined {

@@ -23,7 +23,7 @@ export function isSecret(element: Element): boolean {
 function objectionTo(element: Element): string | undefined {
   if (isSecret(element)) return "is a field for a password or another secret, which is never completed";
   if (element instanceof HTMLInputElement && !INPUT_TYPES.includes(element.type))
-    return `is an <input type="${element.type}">, and only ${INPUT_TYPES.join(", ")} inputs can be completed`;
+    return `is an <input type="${element.type}">, and only ${INPUT_TYPES.join(", ")} inputs can be completed, since browsers hide the caret of the others. A text input with \`inputmode\` gets the same keyboard`;
   if (element.matches(FIELDS)) return undefined;
   return `is a <${element.localName}>, not an <input>, a <textarea> or a contenteditable element`;
 }

@@ -1,25 +1,20 @@
 import type { Caret } from "../../autocomplete/index.ts";
-import { type Box, textBoxes } from "./box.ts";
+import type { Box } from "./box.ts";
 import { alignsToStart, copyStyle, type Field, type Layout } from "./field.ts";
 import { innerBox, type Scale } from "./screen.ts";
+import { TextCopy } from "./text-copy.ts";
 
 /** Whatever decides where a character falls. */
 const LAYOUT =
   /^(font-|letter-spacing|word-|line-(height|break)|text-(align|indent|transform|rendering|wrap)|white-space|overflow-wrap|tab-size|hyphens|direction|unicode-bidi)/;
-/** Gives an empty last line its height. */
-const ZERO_WIDTH_SPACE = "\u200b";
 
 /** An `<input>` or a `<textarea>`. Neither tells where its text is, so a copy that wraps alike is measured. */
 export class TextField implements Field {
   readonly element: HTMLInputElement | HTMLTextAreaElement;
-  readonly #copy = document.createElement("div");
-  readonly #before = new Text();
-  readonly #caret = document.createElement("span");
-  readonly #after = new Text();
+  readonly #copy = new TextCopy();
 
   constructor(element: HTMLInputElement | HTMLTextAreaElement) {
     this.element = element;
-    this.#copy.append(this.#before, this.#caret, this.#after);
   }
 
   read(): Required<Caret> | undefined {
@@ -47,19 +42,20 @@ export class TextField implements Field {
 
     const oneLine = element instanceof HTMLInputElement;
     const spare = oneLine ? (column.bottom - column.top - copy.height * scale.y) / 2 : 0;
-    const x = (at: number): number =>
-      column.left + (at - copy.left - element.scrollLeft * scale.zoom) * scale.x;
-    const y = (at: number): number =>
-      column.top + spare + (at - copy.top - element.scrollTop * scale.zoom) * scale.y;
+    const { scrollLeft, scrollTop } = element;
+    const x = (at: number): number => column.left + (at - copy.left - scrollLeft * scale.zoom) * scale.x;
+    const y = (at: number): number => column.top + spare + (at - copy.top - scrollTop * scale.zoom) * scale.y;
     const onScreen = ({ left, top, right, bottom }: Box): Box => ({
       left: x(left),
       top: y(top),
       right: x(right),
       bottom: y(bottom),
     });
+    const frame = element.getBoundingClientRect();
+    const inFrame = ({ top, bottom }: Box): boolean => y(bottom) > frame.top && y(top) < frame.bottom;
     return {
-      caret: onScreen(this.#caret.getBoundingClientRect()),
-      text: [...textBoxes(this.#before), ...textBoxes(this.#after)].map(onScreen),
+      caret: onScreen(this.#copy.caretBox),
+      text: this.#copy.linesNearCaret(inFrame).map(onScreen),
       column,
       style,
       wraps: !oneLine && !/^(pre|nowrap)$/.test(style.whiteSpace),
@@ -87,19 +83,15 @@ export class TextField implements Field {
   }
 
   #layOutCopy(style: CSSStyleDeclaration, width: number, zoom: number, scratch: HTMLElement): DOMRect {
-    const copy = this.#copy;
+    const copy = this.#copy.element;
     const { value, selectionEnd } = this.element;
     copyStyle(style, copy, LAYOUT);
     if (this.element instanceof HTMLInputElement) copy.style.whiteSpace = "pre";
     Object.assign(copy.style, { zoom, width: `${width / zoom}px` });
-    copy.lang = this.element.closest<HTMLElement>("[lang]")?.lang ?? "";
-    // Even the same text would be laid out again.
-    const [before, after] = [
-      value.slice(0, selectionEnd ?? 0),
-      value.slice(selectionEnd ?? 0) + ZERO_WIDTH_SPACE,
-    ];
-    if (this.#before.data !== before) this.#before.data = before;
-    if (this.#after.data !== after) this.#after.data = after;
+    const lang = this.element.closest<HTMLElement>("[lang]")?.lang ?? "";
+    // Even the same language would restyle every paragraph.
+    if (copy.getAttribute("lang") !== lang) copy.lang = lang;
+    this.#copy.write(value, selectionEnd ?? 0, !/^(normal|nowrap)$/.test(style.whiteSpace));
     if (copy.parentNode !== scratch) scratch.replaceChildren(copy);
     return copy.getBoundingClientRect();
   }
