@@ -1,10 +1,10 @@
-// One page in Chromium and one in Firefox, for tests of what is painted. Typed text is blue, and a suggestion red.
+// A page in Chromium or Firefox, for tests of what is painted. Typed text is blue, and a suggestion red.
 import { join } from "node:path";
 import { type Browser, type KeyInput, launch, type Page } from "puppeteer-core";
 import { build } from "rolldown";
-import { afterAll, afterEach, beforeAll, describe, expect } from "vitest";
+import { afterAll, afterEach, beforeAll, expect } from "vitest";
 import { findChromium } from "../../../wasm/toolchain/browsers.mjs";
-import { hasFirefox, launchFirefox } from "../../support/firefox.ts";
+import { launchFirefox } from "../../support/firefox.ts";
 import { DIST, ROOT } from "../../support/paths.ts";
 import { type Server, startServer } from "../../support/server.ts";
 import { eventually, htmlPage, TINY_MODEL } from "../explorer/support.ts";
@@ -205,35 +205,33 @@ const BROWSERS = {
   Firefox: () => launchFirefox(),
 };
 
-/** Declares the same tests for each browser. An uncaught error in the page fails the test. */
-export function inEachBrowser(declare: (stage: Stage, browser: keyof typeof BROWSERS) => void): void {
-  for (const name of ["Chromium", "Firefox"] as const) {
-    describe.skipIf(name === "Firefox" && !hasFirefox)(name, () => {
-      const stage = new Stage();
-      let browser: Browser;
-      beforeAll(async () => {
-        stage.server = await startServer({
-          mounts: { "/bootstrap/": join(ROOT, "node_modules/bootstrap/dist/css"), "/tiny.gguf": TINY_MODEL },
-          pages: {
-            // Without a last stop, Tab would take Firefox's focus out of the page for good.
-            "/stage.html": htmlPage(`<meta charset="utf-8">${STYLES}<main></main><div tabindex="0"></div>
+export type BrowserName = keyof typeof BROWSERS;
+
+/** One browser and one page for a file of tests. An uncaught error in the page fails the test. */
+export function useStage(name: BrowserName): Stage {
+  const stage = new Stage();
+  let browser: Browser;
+  beforeAll(async () => {
+    stage.server = await startServer({
+      mounts: { "/bootstrap/": join(ROOT, "node_modules/bootstrap/dist/css"), "/tiny.gguf": TINY_MODEL },
+      pages: {
+        // Without a last stop, Tab would take Firefox's focus out of the page for good.
+        "/stage.html": htmlPage(`<meta charset="utf-8">${STYLES}<main></main><div tabindex="0"></div>
               <script type="module" src="/dist/elements.js"></script><script type="module" src="/page.js"></script>`),
-            "/page.js": await pageScript(),
-          },
-        });
-        browser = await BROWSERS[name]();
-        stage.page = await browser.newPage();
-        await stage.page.setViewport({ width: 640, height: 400 });
-        await stage.page.goto(new URL("/stage.html", stage.server.url).href);
-        await stage.page.waitForFunction("globalThis.keepLoaded", { timeout: 120_000 });
-        await stage.run(`keepLoaded(${JSON.stringify(ELEMENT)})`);
-      });
-      afterEach(async () => {
-        await stage.set("");
-        expect(await stage.run("endTest()")).toEqual([]);
-      });
-      afterAll(() => Promise.all([browser.close(), stage.server.close()]));
-      declare(stage, name);
+        "/page.js": await pageScript(),
+      },
     });
-  }
+    browser = await BROWSERS[name]();
+    stage.page = await browser.newPage();
+    await stage.page.setViewport({ width: 640, height: 400 });
+    await stage.page.goto(new URL("/stage.html", stage.server.url).href);
+    await stage.page.waitForFunction("globalThis.keepLoaded", { timeout: 120_000 });
+    await stage.run(`keepLoaded(${JSON.stringify(ELEMENT)})`);
+  });
+  afterEach(async () => {
+    await stage.set("");
+    expect(await stage.run("endTest()")).toEqual([]);
+  });
+  afterAll(() => Promise.all([browser.close(), stage.server.close()]));
+  return stage;
 }

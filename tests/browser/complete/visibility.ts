@@ -1,14 +1,14 @@
 // A key accepts only what the user can see, and a suggestion never hides their text.
 import { describe, expect, test } from "vitest";
 import { eventually } from "../explorer/support.ts";
-import { ELEMENT, field, inEachBrowser, KINDS } from "./stage.ts";
+import { ELEMENT, field, KINDS, type Stage } from "./stage.ts";
 
 const SUGGESTION = " mat all day";
 /** Leaves room on its line for the suggestion's first word only. */
 const NEARLY_A_LINE = "It sat and it sat on the";
 const MULTILINE = ["textarea", "contenteditable"] as const;
 
-inEachBrowser((stage) => {
+export function visibilityTests(stage: Stage): void {
   describe.each(KINDS)("%s", (kind) => {
     test.each([
       ["centred text", "text-align: center", "On the", SUGGESTION, "inline"],
@@ -303,4 +303,4 @@ inEachBrowser((stage) => {
     await stage.suggests(SUGGESTION);
     expect(await height()).toBe(without);
   });
-});
+}

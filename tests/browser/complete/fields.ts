@@ -1,9 +1,9 @@
 // Typing, in each kind of field.
 import { describe, expect, test } from "vitest";
 import { eventually } from "../explorer/support.ts";
-import { ELEMENT, field, inEachBrowser, KINDS, STYLES } from "./stage.ts";
+import { ELEMENT, field, KINDS, STYLES, type Stage } from "./stage.ts";
 
-inEachBrowser((stage) => {
+export function fieldTests(stage: Stage): void {
   describe.each(KINDS)("%s", (kind) => {
     const form = `<form>${field(kind)}${ELEMENT}<button type="reset">Clear</button></form>`;
 
@@ -258,4 +258,4 @@ inEachBrowser((stage) => {
       expect(await stage.run("asked")).toEqual([]);
     });
   });
-});
+}

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { eventually } from "../explorer/support.ts";
-import { inEachBrowser, TABLE } from "./stage.ts";
+import { type BrowserName, type Stage, TABLE } from "./stage.ts";
 
-inEachBrowser((stage, browser) => {
+export function codeMirrorTests(stage: Stage, browser: BrowserName): void {
   /** `|` marks the cursor. */
   async function open(text: string, options = "{}", more = "[]"): Promise<void> {
     await stage.set(`<style>.cm-editor { width: 300px; height: 120px } .cm-content { color: #00f; font-size: 18px }</style>
@@ -126,4 +126,4 @@ inEachBrowser((stage, browser) => {
     await stage.settle();
     expect(await stage.events()).toHaveLength(1);
   });
-});
+}
