@@ -46,7 +46,12 @@ describe("a recording", () => {
   test("says what it is, and keeps to its size", () => {
     const { vocabSize, fingerprint, name, eosIds } = live.info;
     expect(played.info).toMatchObject({ architecture: "recording", name, eosIds, chat: false });
-    expect(played.info.recording).toEqual({ prompts: [PROMPT, OTHER, ""], fingerprint, vocabSize });
+    expect(played.info.recording).toEqual({
+      prompts: [PROMPT, OTHER, ""],
+      seeds: [5],
+      fingerprint,
+      vocabSize,
+    });
     expect(played.info.fingerprint).not.toBe(fingerprint);
     expect(live.info).not.toHaveProperty("recording");
     expect(file.length).toBeLessThanOrEqual(120_000);
@@ -189,6 +194,8 @@ describe("a recording's file", () => {
       sealed("{"),
       sealed("null"),
       sealed(JSON.stringify({ ...header(), prompts: [1] })),
+      sealed(JSON.stringify({ ...header(), seeds: [-1] })),
+      sealed(JSON.stringify({ ...header(), seeds: 1 })),
       sealed(JSON.stringify(header()), Uint8Array.of(5, 200)),
     ]) {
       await expect(loading(blob)).rejects.toMatchObject({ code: "bad-model" });
@@ -206,7 +213,7 @@ describe("nextword record", () => {
     [["x"], "-o FILE"],
     [["x", "-o", "model.gguf"], ".nextword"],
     [["x", "-o", "a.nextword", "--depth", "0"], "--depth"],
-    [["x", "-o", "a.nextword", "--top-p", "0.9"], "--seed"],
+    [["x", "-o", "a.nextword", "--top-p", "2"], "--top-p"],
     [["x", "-o", "a.nextword", "--seed", "1", "--top-p", "2"], "--top-p"],
     [["x", "-o", "a.nextword", "--max-size", "1"], "--max-size"],
   ])("refuses %j, and writes nothing", async (args, cause) => {

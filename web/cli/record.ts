@@ -26,6 +26,9 @@ const COUNTS = {
   "max-size": { initial: 200, most: MAX_RECORDING_BYTES / 1000 },
 };
 
+/** Without one sampled text, a comparison would leave the recording at its first words. */
+const DEFAULT_SEED = 1;
+
 /** What the reader of a beam tree can reach with its Beams slider. */
 const TREE = { beams: 8, depth: 6 };
 
@@ -53,7 +56,11 @@ ${SOURCE_HELP}`,
       help: `Spell the N likeliest tokens, and 25 times as many after a prompt (default: ${COUNTS.words.initial})`,
     },
     "max-size": { value: "KB", help: `For each prompt (default: ${COUNTS["max-size"].initial})` },
-    seed: { value: "N", repeats: true, help: "Hold the text that this seed draws" },
+    seed: {
+      value: "N",
+      repeats: true,
+      help: `Hold the text that this seed draws (default: ${DEFAULT_SEED})`,
+    },
     ...SAMPLING_FLAGS,
     ...LOAD_FLAGS,
   },
@@ -113,23 +120,19 @@ function count(args: Arguments, flag: keyof typeof COUNTS): number {
 function planOf(args: Arguments): Omit<Plan, "signal" | "onProgress"> {
   const depth = count(args, "depth");
   const flags = Object.keys(SAMPLING_FLAGS);
-  const seeds = args.list("seed")?.map((text) => parseNumber("seed", text)) ?? [];
-  const idle = flags.find((flag) => args.has(flag));
-  if (idle && seeds.length === 0) {
-    throw usageError(`--${idle} only shapes the text of a --seed. A recording serves every setting.`);
-  }
+  const asked = args.list("seed")?.map((text) => parseNumber("seed", text));
+  const seeds = asked ?? [DEFAULT_SEED];
   const options = definedOnly(Object.fromEntries(flags.map((flag) => [camelCase(flag), args.number(flag)])));
-  const searches: Search[] = [
-    sampling({ temperature: 0 }, depth),
-    ...seeds.map((seed) => sampling({ ...options, seed }, depth)),
-  ];
+  const samples = seeds.map((seed) => sampling({ ...options, seed }, depth));
+  const searches: Search[] = [sampling({ temperature: 0 }, depth), ...(asked ? samples : [])];
   for (let beams = count(args, "width"); beams >= 1; beams--) searches.push(beamSearch(beams, depth));
-  const extras = Array.from({ length: TREE.beams }, (_, index) =>
+  const trees = Array.from({ length: TREE.beams }, (_, index) =>
     beamSearch(index + 1, Math.min(depth, TREE.depth)),
   );
   return {
     searches,
-    extras,
+    extras: [...(asked ? [] : samples), ...trees],
+    seeds,
     depth,
     words: count(args, "words"),
     bytesPerPrompt: 1000 * count(args, "max-size"),

@@ -12,6 +12,8 @@ export interface Plan {
   searches: readonly Search[];
   /** Searches that were not asked for, and are held as far as there is room. */
   extras: readonly Search[];
+  /** Those that the searches and the extras sample with. */
+  seeds: number[];
   depth: number;
   words: number;
   bytesPerPrompt: number;
@@ -53,7 +55,7 @@ export class Recorder {
   #limit = 0;
 
   private constructor(model: Model, core: Core, plan: Plan, prompts: Map<string, Text>, ends: Token[]) {
-    this.file = new RecordingFile(model.info, prompts);
+    this.file = new RecordingFile(model.info, prompts, plan.seeds);
     this.#model = model;
     this.#core = core;
     this.#plan = plan;

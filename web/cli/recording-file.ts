@@ -73,12 +73,14 @@ export class RecordingFile {
   rows = 0;
   readonly #info: ModelInfo;
   readonly #prompts: ReadonlyMap<string, readonly number[]>;
+  readonly #seeds: number[];
   readonly #spellings = new Map<number, Uint8Array>();
   readonly #root: Place = { children: new Map() };
 
-  constructor(info: ModelInfo, prompts: ReadonlyMap<string, readonly number[]>) {
+  constructor(info: ModelInfo, prompts: ReadonlyMap<string, readonly number[]>, seeds: number[]) {
     this.#info = info;
     this.#prompts = prompts;
+    this.#seeds = seeds;
     this.size = this.bytes().length + 2 * NUMBER_BYTES;
   }
 
@@ -121,6 +123,7 @@ export class RecordingFile {
       quantization,
       fingerprint,
       prompts: [...this.#prompts.keys()],
+      seeds: this.#seeds,
     };
     const prompts = [...this.#prompts].map(([text, ids]) =>
       Buffer.concat([encodeText(Buffer.from(text)), encodeIds(ids)]),

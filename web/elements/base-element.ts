@@ -65,6 +65,7 @@ export abstract class BaseElement extends LitElement {
   /** Whether the view runs the model. One that does not fetches what it needs, and says what is in use, by itself. */
   protected readonly needsWeights: boolean = true;
   readonly #setup = new Setup();
+  readonly #initial = this.#setup.settings;
   #models?: ModelChoice;
   /** What is wrong with each attribute that is. */
   readonly #problems = new Map<string, Error>();
@@ -199,20 +200,21 @@ export abstract class BaseElement extends LitElement {
       recording,
     );
     this.#models = models;
-    this.#takeRecordedPrompt(models);
+    this.#takeRecordedStart(models);
     const offered = model && models.offer({ ...model, bytes: this.modelBytes || undefined });
     if (starter) models.offerStarter(starter);
     if (this.needsWeights && offered && !offered.model && (!this.autoload || starter)) void offered.measure();
   }
 
-  /** The default prompt suits the toy table. A recording brings its own. */
-  #takeRecordedPrompt({ current }: ModelChoice): void {
+  /** The default prompt suits the toy table. A recording brings its own, and a seed whose text it holds. */
+  #takeRecordedStart({ current }: ModelChoice): void {
     if (!current.isRecording) return;
     void current.load().then(() => {
-      const [prompt] = current.model?.info.recording?.prompts ?? [];
-      const untouched = !Reflect.get(this, "prompt") && this.#setup.settings.prompt === DEFAULTS.prompt;
-      if (prompt === undefined || !untouched) return;
-      this.#setup.change({ prompt });
+      const { prompts: [prompt] = [], seeds: [seed] = [] } = current.model?.info.recording ?? {};
+      const untouched = (key: "prompt" | "seed"): boolean =>
+        (Reflect.get(this, key) ?? "") === "" && this.#setup.settings[key] === this.#initial[key];
+      if (prompt !== undefined && untouched("prompt")) this.#setup.change({ prompt });
+      if (seed !== undefined && untouched("seed")) this.#setup.change({ seed });
       this.#announced.add(this.#setup.settings);
     });
   }

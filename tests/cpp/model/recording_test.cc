@@ -36,7 +36,7 @@ Bytes Example() {
       {0, 0, 0},                          // 1, within the prompt
       {1, 1, 2},                          // 2, after the prompt, with two names
       {1, 4, 0, 0, 0, 0x40},              //    four logits, from 2.0
-      {0x80, 0x20, 0x80, 0x10, 0},        //    down by 4096, 2048 and 0 steps
+      {0x80, 0x80, 4, 0x80, 0x80, 2, 0},  //    down by 65536, 32768 and 0 steps
       {1, 3, 2, 0},                       //    rank 0 is " cat", and rank 2 is "<e>"
       {2, 3, 1, 1, 1, 0, 0, 0, 0, 1, 0},  // 3, after " cat": only "<e>", with logit 0
   };
@@ -138,6 +138,30 @@ TEST(LogitCurve, KeepsTheOrderAndTheMassOfAnyVocabulary) {
         EXPECT_NEAR(TotalMass(played, temperature) / TotalMass(sorted, temperature), 1, 1e-3) << size;
       }
     }
+  }
+}
+
+// Word frequencies follow such a power law. Its curve bends one way throughout.
+std::vector<float> ZipfLogits() {
+  std::vector<float> sorted(49'152);
+  for (size_t rank = 0; rank < sorted.size(); ++rank) sorted[rank] = -1.5F * std::log(rank + 1.0F);
+  return sorted;
+}
+
+TEST(LogitCurve, ABendAddsNoMassAndTheFirstRanksAreAllButExact) {
+  const std::vector<float> sorted = ZipfLogits();
+  const std::vector<float> played = RoundTrip(sorted, 1);
+  EXPECT_NEAR(TotalMass(played, 1.5) / TotalMass(sorted, 1.5), 1, 2e-5);
+  for (int rank = 0; rank < 64; ++rank) EXPECT_NEAR(played[rank], sorted[rank], 1e-5) << rank;
+}
+
+TEST(LogitCurve, ACliffSpoilsOnlyItsOwnGap) {
+  for (const int edge : {20'000, 20'300, 20'600, 20'900}) {
+    std::vector<float> sorted = ZipfLogits();
+    std::fill(sorted.begin() + edge, sorted.end(), -1e4F);
+    const std::vector<float> played = RoundTrip(sorted, 1);
+    for (int rank = 0; rank < edge - (edge / 16); ++rank)
+      ASSERT_NEAR(played[rank], sorted[rank], 0.05) << rank;
   }
 }
 

@@ -2,6 +2,8 @@
 export interface RecordingInfo {
   /** The texts that it starts from. */
   prompts: string[];
+  /** The seeds whose sampled texts it follows. */
+  seeds: number[];
   /** That of the model that was recorded. */
   fingerprint: string;
   /**

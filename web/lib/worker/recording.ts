@@ -70,16 +70,23 @@ export class RecordingLoader {
     if (textOf(1, SEAL_BYTES) !== RECORDING_MAGIC + own) throw damaged;
 
     const bodyStart = file.indexOf(LINE_BREAK) + 1;
-    const { version, name, quantization, fingerprint, prompts } = parseHeader(textOf(SEAL_BYTES, bodyStart));
+    const header = parseHeader(textOf(SEAL_BYTES, bodyStart));
+    const { version, name, quantization, fingerprint, prompts, seeds } = header;
     if (version && version !== RECORDING_VERSION) {
       const message = `The recording is of version ${version}, and this release reads version ${RECORDING_VERSION}.`;
       throw new NextwordError("unsupported", message);
     }
     const texts = Array.isArray(prompts) && [name, quantization, fingerprint, ...prompts];
     if (!version || !texts || texts.some((text) => typeof text !== "string")) throw damaged;
+    if (!Array.isArray(seeds) || seeds.some((seed) => seed !== seed >>> 0)) throw damaged;
 
     const model = unwrap(core.module.makeRecording(file.subarray(bodyStart)));
-    const recording = { prompts, fingerprint, vocabSize: model.facts().vocabSize / 2 } as RecordingInfo;
+    const recording = {
+      prompts,
+      seeds,
+      fingerprint,
+      vocabSize: model.facts().vocabSize / 2,
+    } as RecordingInfo;
     return { model, info: { name, quantization, architecture: "recording", fingerprint: own, recording } };
   }
 }
