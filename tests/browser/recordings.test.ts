@@ -7,7 +7,16 @@ import { LLAMA_GGUF_PATH, temporaryFolder } from "../support/model-host.ts";
 import { record } from "../support/recording.ts";
 import { type Server, startServer } from "../support/server.ts";
 import { tinyModel } from "../support/tiny-models.ts";
-import { eventually, generated, htmlPage, press, text, texts, useHarness } from "./explorer/support.ts";
+import {
+  eventually,
+  generated,
+  htmlPage,
+  press,
+  slide,
+  text,
+  texts,
+  useHarness,
+} from "./explorer/support.ts";
 
 const PROMPT = "The boats";
 const DEPTH = 4;
@@ -90,6 +99,56 @@ describe("a recording", () => {
     await page.locator("nextword-compare").getByText("The recording ends here.").first().waitFor();
     await page.locator("nextword-beams").getByText("goes beyond the recording").waitFor();
     expect(await page.getByRole("alert").count()).toBe(0);
+  });
+
+  test("made with no seed still holds a comparison's sampled text, unless the author sets another", async () => {
+    const { page } = await embed(
+      `<nextword-compare ${ATTRIBUTES} max-tokens="${DEPTH}"></nextword-compare><nextword-stages ${ATTRIBUTES} seed="0"></nextword-stages>`,
+    );
+    const sampled = page.getByRole("group", { name: "Sampling" });
+    await eventually(() => sampled.locator(".plot rect").count()).toBe(DEPTH);
+    await sampled.locator(".prose[aria-busy=false]").waitFor();
+    expect(await text(sampled)).not.toContain("recording");
+
+    await page.evaluate('addEventListener("nextword-change", ({ detail }) => { seed = detail.seed; })');
+    await slide(page.locator("nextword-stages"), "Temperature", 2);
+    await eventually(() => page.evaluate("globalThis.seed")).toBe(0);
+  });
+
+  test("moves no control from under the reader when it runs out", async () => {
+    const { page } = await embed(
+      `<nextword-beams ${ATTRIBUTES} depth="${DEPTH}"></nextword-beams><nextword-compare ${ATTRIBUTES} max-tokens="${DEPTH}"></nextword-compare>`,
+    );
+    for (const [name, label, value] of [
+      ["beams", "Length", "9"],
+      ["compare", "Your own continuation", "went far away from here"],
+    ]) {
+      const element = page.locator(`nextword-${name}`);
+      await element
+        .locator(name === "beams" ? ".finalists" : ".plot rect >> visible=true")
+        .first()
+        .waitFor();
+      const control = element.getByLabel(label, { exact: true });
+      const place = async () =>
+        ((await control.boundingBox())?.y ?? 0) - ((await element.boundingBox())?.y ?? 0);
+      const before = await place();
+      await control.fill(value);
+      await element
+        .locator(".notice", { hasText: "goes beyond" })
+        .getByRole("button", { name: /^Load/ })
+        .waitFor();
+      expect(await place()).toBeCloseTo(before, 0);
+    }
+  });
+
+  test("gives way to the model after a double click on Load", async () => {
+    const { page } = await embed(`<nextword-stages ${ATTRIBUTES}></nextword-stages>`);
+    await inUse(page).toMatch(/^Recording of/);
+    const load = page.locator(".model-bar").getByRole("button");
+    const { width = 0 } = (await load.boundingBox()) ?? {};
+    // Cancel takes the place of its right end.
+    await load.dblclick({ position: { x: width - 15, y: 10 } });
+    await inUse(page).toBe("main.gguf");
   });
 
   test("that is damaged gives way to the table, and the model is still on offer", async () => {

@@ -41,6 +41,13 @@ test("Temperature and Trim say what they do", async () => {
   await says("choose").toBe("Only one token is left, so it is chosen.");
 });
 
+test("the last stage by itself does not say that nothing was cut", async () => {
+  const page = await open("/app/#v=1&top-k=2", { viewport: { width: 390, height: 720 } });
+  await eventually(() => texts(stage(page, "choose").locator("dt"))).toEqual(["Kept", "Entropy", "Choices"]);
+  await press(page, "Trim");
+  await eventually(() => text(stage(page, "trim").locator(".figures"))).toContain("Cut48.0%");
+});
+
 test("the tail opens, and never hides the chosen token", async () => {
   const page = await open("/hundred.html");
   await slide(page, "The random number", 0.905);
@@ -121,6 +128,16 @@ describe("lessons", () => {
     expect(await page.locator(".tries [aria-pressed=true]").count()).toBe(0);
     await press(page, "Top-k 4, flat");
     await observed(page).toBe("4 of 6 kept. Too much is cut: 2 good answers, with 25.4% of the chance.");
+  });
+
+  test("do not pass off a wrong sum as the right answer", async () => {
+    const page = await open("/app/#lessons/10");
+    await observed(page).toContain("“four”, the model’s best guess. A sum has no use");
+    await page.locator("nextword-lesson").evaluate((lesson) => {
+      const table = { is: { " two": 3, " four": 1 } };
+      return Reflect.get(lesson, "context").models.load({ name: "Poor", source: { table } });
+    });
+    await observed(page).toContain("“two”, the model’s best guess. Here that guess is wrong");
   });
 
   test("say that a loop is gone only when it is", async () => {

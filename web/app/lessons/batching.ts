@@ -2,6 +2,7 @@ import { css, html, nothing, type TemplateResult } from "lit";
 import type { Result } from "nextword";
 import { Experiment } from "../../elements/state/experiment.ts";
 import { button } from "../../elements/views/controls.ts";
+import { beyondNote } from "../../elements/views/dead-end.ts";
 import { preamble } from "../../elements/views/preamble.ts";
 
 const OTHERS = 7;
@@ -53,8 +54,8 @@ export function batchingView(test: BatchingTest): TemplateResult {
   );
   return html`<div class="stack batching">
     ${button("Run greedy alone, then in a batch", () => test.test(), !test.running, "primary")}
-    ${preamble(test)} ${rows.length > 0 ? html`<dl class="stack">${rows}</dl>` : nothing}
     <p role="status">${test.running ? "Running…" : verdict(test.results)}</p>
+    ${preamble(test)} ${beyondNote(test)} ${rows.length > 0 ? html`<dl class="stack">${rows}</dl>` : nothing}
   </div>`;
 }
 

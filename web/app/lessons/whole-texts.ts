@@ -5,6 +5,8 @@ import { keysOn, PENALTIES } from "../../elements/state/settings.ts";
 import type { Lesson } from "./lesson.ts";
 
 const SUM = "One plus one is two. Two plus two is";
+/** Some tokenizers write the space before a digit by itself. */
+const RIGHT_SO_FAR = /^ ?(four|4)?$/i;
 
 function looping({ steps }: Text): string {
   const count = countLooping(steps);
@@ -97,15 +99,18 @@ export const WHOLE_TEXTS: Lesson[] = [
   },
   {
     title: "Match the method to the task",
-    text: "Where there is one right answer, chance can only lead away from it, so take the top token. Where many answers are good, the top token gives the same one every time, so sample.",
+    text: "Where there is one right answer, take the top token: a draw can only lead away from the model’s best guess. Where many answers are good, the top token gives the same one every time, so sample.",
     figure: "stages",
     settings: { prompt: SUM },
     observe({ settings, trace, top, quote }) {
       const others = 1 - (trace.probabilities[top.id] ?? 0);
-      if (others < 1e-6) return `The model’s best guess, ${quote(top)}, is now the answer every time.`;
+      const wrong = settings.prompt === SUM && !RIGHT_SO_FAR.test(top.text);
+      const flaw = "Here that guess is wrong, and no setting can mend it.";
+      if (others < 1e-6)
+        return `The model’s best guess, ${quote(top)}, is now the answer every time. ${wrong ? flaw : ""}`;
       const share = `${formatChance(others)} of the draws give something other than ${quote(top)}`;
       return settings.prompt === SUM
-        ? `${share}, the model’s best guess. A sum has no use for that variety.`
+        ? `${share}, the model’s best guess. ${wrong ? flaw : "A sum has no use for that variety."}`
         : `${share}. Here those are not errors. They are other stories.`;
     },
     tries: [

@@ -60,7 +60,7 @@ export function outcomeView(tree: BeamTree): TemplateResult {
   const outcome = tree.complete && !isCutOff(tree.outcome?.greedy.steps ?? []) ? tree.outcome : undefined;
   const row = (name: string, { text, logprob }: Result): TemplateResult => html`<div>
     <dt class="title">${name} <span class="hint">${formatOdds(logprob)}</span></dt>
-    <dd class="prose" dir="auto"><span class="lead">${ending(settings.prompt, 60)}</span>${text}</dd>
+    <dd class="prose" dir="auto"><span class="lead">${ending(settings.prompt, 60)}</span>${text.replaceAll("\n", "↵\u200b")}</dd>
   </div>`;
   return html`<div class="contest" role="status">
       ${

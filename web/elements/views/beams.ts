@@ -6,7 +6,7 @@ import type { BeamTree, Branch } from "../state/beam-tree.ts";
 import { keysOn, NUMBERS, PENALTIES } from "../state/settings.ts";
 import { outcomeView } from "./beam-outcome.ts";
 import { inputValue, slider } from "./controls.ts";
-import { deadEndNote } from "./dead-end.ts";
+import { beyondNote, deadEndNote } from "./dead-end.ts";
 import { moreOptions } from "./options.ts";
 import { scroller } from "./scroller.ts";
 import { tokenLabel, tokenName } from "./token.ts";
@@ -79,6 +79,7 @@ export function beamsView(tree: BeamTree): TemplateResult {
           .value=${live(String(tree.shown))} @input=${(event: Event) => tree.show(Number(inputValue(event)))} />
       </label>
     </div>
+    ${beyondNote(tree)}
     <div>${treeView(tree)}<p class="hint">${caption(tree)}</p></div>
     ${moreOptions(setup, "beams")}
     <div class="verdict">${outcomeView(tree)}</div>

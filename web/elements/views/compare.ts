@@ -10,7 +10,7 @@ import { countLooping, findLoops } from "../state/loops.ts";
 import type { OwnText } from "../state/own-text.ts";
 import { keysOn, PENALTIES, type Settings } from "../state/settings.ts";
 import { button, inputValue, slider, type View } from "./controls.ts";
-import { deadEndNote, leftNote } from "./dead-end.ts";
+import { beyondNote, deadEndNote, leftNote } from "./dead-end.ts";
 import { moreOptions } from "./options.ts";
 import { stepper } from "./stepper.ts";
 import { description, tokenLabel, tokenName } from "./token.ts";
@@ -140,7 +140,7 @@ export function compareView(comparison: Comparison, own: OwnText): TemplateResul
       <div class="stages">${all.map((each) => column(context, each))}</div>
       <p class="hint">Each bar is the chance that the model gave one token, from 0 to 100%. <mark>Underlined text</mark> repeats what came just before it.</p>
     </div>
-    ${moreOptions(context.setup, "compare")}
+    ${moreOptions(context.setup, "compare")} ${beyondNote(comparison, own)}
     <div class="variety">
       <div class="heading">
         <p class="title">Sample again</p>

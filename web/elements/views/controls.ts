@@ -43,8 +43,22 @@ export function slider(setup: Setup, key: NumberKey): TemplateResult {
 
 /** A button that keeps the keyboard's focus while it is unavailable. */
 export function button(label: string, act: () => unknown, enabled = true, kind = ""): TemplateResult {
-  const click = (): unknown => enabled && act();
+  return buttonFor(label, () => act(), enabled, kind);
+}
+
+function buttonFor(
+  label: string,
+  act: (event: MouseEvent) => unknown,
+  enabled: boolean,
+  kind: string,
+): TemplateResult {
+  const click = (event: MouseEvent): unknown => enabled && act(event);
   return html`<button type="button" class=${kind} aria-disabled=${!enabled} @click=${click}>${label}</button>`;
+}
+
+/** A button that starts something and then stops it. The second click of a double click does not undo the first. */
+export function switchButton(label: string, act: () => unknown, enabled = true, kind = ""): TemplateResult {
+  return buttonFor(label, ({ detail }) => detail < 2 && act(), enabled, kind);
 }
 
 export function errorNote(error: Error | undefined): View {

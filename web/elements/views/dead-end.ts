@@ -2,8 +2,8 @@
 import { html, nothing, type TemplateResult } from "lit";
 import type { Step, Token, Trace } from "nextword";
 import { ending } from "../format.ts";
-import type { Context } from "../state/experiment.ts";
-import { unspeltName } from "../state/recording.ts";
+import type { Context, Experiment } from "../state/experiment.ts";
+import { isUnrecorded, unspeltName } from "../state/recording.ts";
 import { button, type View } from "./controls.ts";
 import { offerControls } from "./model-bar.ts";
 import { isEnd } from "./token.ts";
@@ -38,11 +38,26 @@ export function deadEndNote(context: Context, first?: Token & { logprob: number 
   return stuck ? deadEndNotice(context) : nothing;
 }
 
+function recordedPrompts({ models }: Context): string[] {
+  return models.model?.info.recording?.prompts ?? [];
+}
+
+/** Whether work on a recorded prompt went further than the recording does. */
+export function goesBeyond({ context, error, settings }: Experiment): boolean {
+  return isUnrecorded(error) && recordedPrompts(context).includes(settings.prompt);
+}
+
+/** It belongs below a view's controls, since it comes and goes while the reader holds one. */
+export function beyondNote(...experiments: [Experiment, ...Experiment[]]): View {
+  return experiments.some(goesBeyond) ? unrecordedNotice(experiments[0].context) : nothing;
+}
+
 /** For work that failed because it needs more than the recording holds. */
-export function unrecordedNotice({ models, setup }: Context): TemplateResult {
-  const prompts = models.model?.info.recording?.prompts ?? [];
+export function unrecordedNotice(context: Context): TemplateResult {
+  const { setup } = context;
+  const prompts = recordedPrompts(context);
   if (prompts.includes(setup.settings.prompt)) {
-    return notice("Part of this goes beyond the recording, and needs the live model.");
+    return notice("Part of this goes beyond the recording, and needs the live model.", offer(context));
   }
   const choices = prompts
     .slice(0, MOST_PROMPTS)

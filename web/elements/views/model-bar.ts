@@ -2,7 +2,7 @@ import { css, html, nothing, type TemplateResult } from "lit";
 import { formatBytes, formatCount } from "../format.ts";
 import type { ModelChoice } from "../state/model-choice.ts";
 import type { SharedModel } from "../state/shared-model.ts";
-import { button, errorNote, type View } from "./controls.ts";
+import { errorNote, switchButton, type View } from "./controls.ts";
 
 function title({ name, model }: SharedModel): string {
   return model?.info.recording ? `Recording of ${model.info.name || "a model"}` : name;
@@ -36,7 +36,7 @@ export function offerControls(offered: SharedModel): TemplateResult {
   const { loading, name } = offered;
   const label = loading ? "Cancel" : `Load ${name} (${cost(offered)})`;
   return html`${loading ? progressBar(offered) : nothing}
-  ${button(label, () => (loading ? offered.cancel() : offered.load()))}`;
+  ${switchButton(label, () => (loading ? offered.cancel() : offered.load()))}`;
 }
 
 /** Says which model is in use, and offers the next one. */
@@ -62,9 +62,14 @@ export const modelBarStyles = css`
     font-size: 0.93em;
     overflow-wrap: anywhere;
   }
+  /* Where the two do not fit on a line, the description starts its own, and does not run on from the name. */
+  .model-bar [role="status"] {
+    display: flex;
+    flex-wrap: wrap;
+    column-gap: 0.6em;
+  }
   .model-bar p span {
     color: var(--muted);
-    margin-left: 0.3em;
   }
   .model-bar .error {
     flex-basis: 100%;
@@ -81,6 +86,7 @@ export const modelBarStyles = css`
   .loading {
     display: grid;
     gap: 0.25em;
+    user-select: none;
     min-width: min(17em, 100%);
     font-variant-numeric: tabular-nums;
   }

@@ -4,7 +4,7 @@ import type { Experiment } from "../state/experiment.ts";
 import { isUnrecorded } from "../state/recording.ts";
 import { constraintField } from "./constraint.ts";
 import { errorNote, type View } from "./controls.ts";
-import { unrecordedNotice } from "./dead-end.ts";
+import { goesBeyond, unrecordedNotice } from "./dead-end.ts";
 
 function failureNote({ error, context, settings }: Experiment): View {
   if (isUnrecorded(error)) return unrecordedNotice(context);
@@ -17,7 +17,7 @@ function failureNote({ error, context, settings }: Experiment): View {
 /** What stands above a view: its constraint, and then why it has no results. In that order the field holds still. */
 export function preamble(...experiments: [Experiment, ...Experiment[]]): View {
   const field = constraintField(experiments[0].context.setup);
-  const failed = experiments.find(({ error }) => error);
+  const failed = experiments.find((each) => each.error && !goesBeyond(each));
   if (field === nothing && !failed) return nothing;
   return html`<div class="preamble">${field} ${failed && failureNote(failed)}</div>`;
 }

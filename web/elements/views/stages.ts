@@ -6,7 +6,7 @@ import { ROWS, type Run } from "../state/run.ts";
 import type { NumberKey } from "../state/settings.ts";
 import { type Card, type CardKind, massCut, stageCards } from "../state/stage-cards.ts";
 import { slider, type View } from "./controls.ts";
-import { deadEndNotice, isDeadEnd } from "./dead-end.ts";
+import { beyondNote, deadEndNotice, isDeadEnd } from "./dead-end.ts";
 import { drawView } from "./draw.ts";
 import { moreOptions } from "./options.ts";
 import { preamble } from "./preamble.ts";
@@ -34,7 +34,7 @@ export interface StagesLayout {
 
 type Shared = Omit<Table, "card">;
 
-function figures(card: Card): TemplateResult {
+function figures(card: Card, alone: boolean): TemplateResult {
   const { kept, entropy } = card.result;
   const choices = 2 ** entropy;
   const entries = [
@@ -47,8 +47,10 @@ function figures(card: Card): TemplateResult {
       "As open as a choice among this many equally likely tokens",
     ],
   ];
+  // With no Trim beside it, "Cut 0%" under struck-out tokens would read as if nothing had been cut.
+  const shown = entries.filter(([name]) => !(alone && card.kind === "choose" && name === "Cut"));
   return html`<dl class="figures">
-    ${entries.map(([name, value, meaning]) => html`<div title=${meaning}><dt>${name}</dt><dd>${value}</dd></div>`)}
+    ${shown.map(([name, value, meaning]) => html`<div title=${meaning}><dt>${name}</dt><dd>${value}</dd></div>`)}
   </dl>`;
 }
 
@@ -74,7 +76,7 @@ function sideBySide(shared: Shared, cards: Card[]): TemplateResult {
           ${sliders && html`<div class="knobs">${sliders}</div>`}
           <p class="hint sentence">${stageSentence(card, run.traced)}</p>
         </div>
-        ${steadyTable(shared, card, cards)} ${figures(card)}
+        ${steadyTable(shared, card, cards)} ${figures(card, false)}
       </div>`;
     })}
   </div>`;
@@ -106,7 +108,7 @@ function oneByOne(shared: Shared, cards: Card[]): TemplateResult {
     ${stepper("Stage", stops, card.kind, (stage) => setup.change({ stage }), "linked")}
     <p class="hint sentence">${stageSentence(card, run.traced)}</p>
     <div class="stop" role="group" aria-label="${STAGE_TITLES[card.kind]} stage" data-stage=${card.kind}>
-      ${steadyTable(shared, card, cards)} ${figures(card)}
+      ${steadyTable(shared, card, cards)} ${figures(card, true)}
     </div>
   </div>`;
 }
@@ -131,7 +133,7 @@ function traceView(run: Run, trace: Trace, { width, pickable = false }: StagesLa
 /** The sampler's stages at the run's cursor, and the draw that ends them. */
 export function stagesView(run: Run, layout: StagesLayout): View {
   const { trace, context, error } = run;
-  if (error || context.models.current.error) return nothing;
+  if (error || context.models.current.error) return beyondNote(run);
   return trace ? traceView(run, trace, layout) : html`<p class="placeholder hint">Starting the model…</p>`;
 }
 

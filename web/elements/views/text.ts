@@ -6,7 +6,7 @@ import { commonLength, isCutOff, type Path } from "../state/branches.ts";
 import { clusters, unfinished } from "../state/characters.ts";
 import type { Run } from "../state/run.ts";
 import { canBranch } from "../state/stage-cards.ts";
-import { button, type View } from "./controls.ts";
+import { button, switchButton, type View } from "./controls.ts";
 import { DEAD_END, isDeadEnd, leftNote } from "./dead-end.ts";
 import { description, marked, tokenLabel, tokenName } from "./token.ts";
 
@@ -140,7 +140,7 @@ export function textView(run: Run): TemplateResult {
     ></div>
     <div class="transport">
       <div class="row">
-        ${button(playing ? "Pause" : "Generate", () => (playing ? run.pause() : run.play()), canStep, "primary")}
+        ${switchButton(playing ? "Pause" : "Generate", () => (playing ? run.pause() : run.play()), canStep, "primary")}
         ${button("Step", () => run.step(), canStep)}
         ${button("Back", () => run.back(), steps.length > 0)}
         ${button("Restart", () => run.startOver(), steps.length > 0, "quiet")}
