@@ -62,11 +62,8 @@ export const modelBarStyles = css`
     font-size: 0.93em;
     overflow-wrap: anywhere;
   }
-  /* Where the two do not fit on a line, the description starts its own, and does not run on from the name. */
-  .model-bar [role="status"] {
-    display: flex;
-    flex-wrap: wrap;
-    column-gap: 0.6em;
+  .model-bar b::after {
+    content: ":";
   }
   .model-bar p span {
     color: var(--muted);
