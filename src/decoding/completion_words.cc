@@ -62,9 +62,8 @@ bool HasLetter(std::string_view text) {
 }
 
 std::string_view LastChar(std::string_view text) {
-  size_t start = text.size();
-  while (start > 0 && (text[--start] & 0xC0) == 0x80) {
-  }
+  size_t start = text.empty() ? 0 : text.size() - 1;
+  while (start > 0 && (text[start] & 0xC0) == 0x80) --start;
   return text.substr(start);
 }
 
