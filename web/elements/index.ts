@@ -1,12 +1,16 @@
 import { CompleteElement } from "./complete/complete-element.ts";
 import { ExplorerElement } from "./explorer-element.ts";
 import { BeamsElement, CompareElement, StagesElement } from "./figure-elements.ts";
+import { LayersElement, SurpriseElement, TokensElement } from "./inside/elements.ts";
 
 const ELEMENTS = {
   "nextword-explorer": ExplorerElement,
   "nextword-stages": StagesElement,
   "nextword-compare": CompareElement,
   "nextword-beams": BeamsElement,
+  "nextword-tokens": TokensElement,
+  "nextword-surprise": SurpriseElement,
+  "nextword-layers": LayersElement,
   "nextword-complete": CompleteElement,
 };
 

@@ -1,0 +1,175 @@
+import type { Model, Session, Token } from "nextword";
+import { pause, SETTLE_MS } from "../../state/experiment.ts";
+import type { Run } from "../../state/run.ts";
+import { toError } from "../../state/store.ts";
+import { firstSearch, habitsAt, type Look, ranked, type Search, type Spot } from "./heads.ts";
+import { LISTED } from "./lens.ts";
+import { checkLength } from "./limit.ts";
+import { type Opening, type Panel, parsePanel, parseSpot } from "./opening.ts";
+import { Redoing } from "./redoing.ts";
+
+/** The model's insides at one token of the text, and what the reader has picked out of them. */
+export class Layers extends Redoing {
+  /** The last result. While the experiment is busy, it is that of an earlier text or position. */
+  look?: Look;
+  /** The only panel to show, if the author wants just one. */
+  only?: Panel;
+  /** The panel to show where there is room for one. */
+  panel: Panel = "guesses";
+  #model?: Model;
+  #promptTokens?: readonly Token[];
+  #generated: { steps: readonly Token[]; cursor: number } = { steps: [], cursor: 0 };
+  #opening: Opening = {};
+  #position?: number;
+  #authorsSpot?: Spot;
+  #spot?: Spot;
+  #search?: Search;
+  #followed?: Token;
+
+  /** A table and a recording have no layers. */
+  get hasLayers(): boolean {
+    const { isTable, isRecording } = this.context.models.current;
+    return !isTable && !isRecording;
+  }
+
+  /** Whether the text could not be read, so that `look` is of another. */
+  get failed(): boolean {
+    return this.error !== undefined && !this.#promptTokens;
+  }
+
+  /** The selected token, which may be ahead of `look`. */
+  get position(): number {
+    return this.#position ?? this.look?.position ?? 0;
+  }
+
+  searchIn(look: Look): Search {
+    const search = this.#search;
+    const applies =
+      typeof search === "number" ? search <= look.position : search && habitsAt(look).includes(search);
+    return applies && search !== undefined ? search : firstSearch(look);
+  }
+
+  /** The reader's pick, or else the author's until the reader searches, or else the search's best match. */
+  spotIn(look: Look): Spot {
+    const pinned = this.#spot ?? (this.#search === undefined ? this.#authorsSpot : undefined);
+    return pinned ?? ranked(look, this.searchIn(look))[0];
+  }
+
+  /** The reader's pick, or else the token that comes next in the text, or at its end the model's favourite. */
+  followedIn({ tokens, position, layers }: Look): Token {
+    return this.#followed ?? tokens[position + 1] ?? layers[layers.length - 1].top[0];
+  }
+
+  /** Takes in the explorer's text, and turns to where its selected token was chosen. */
+  along({ steps, cursor }: Run): this {
+    const known = this.#generated;
+    if (cursor === known.cursor && (steps === known.steps || steps.length + known.steps.length === 0))
+      return this;
+    this.#generated = { steps, cursor };
+    this.#position = undefined;
+    this.#probe(SETTLE_MS);
+    return this;
+  }
+
+  openOn(opening: Opening): this {
+    if (JSON.stringify(opening) === JSON.stringify(this.#opening)) return this;
+    this.#opening = opening;
+    this.#spot = this.#search = undefined;
+    if (opening.layer) this.panel = "attention";
+    if (!this.failed || !this.hasLayers) this.error = undefined;
+    this.#open();
+    return this;
+  }
+
+  select(position: number): void {
+    this.#position = position;
+    this.#probe(0);
+    this.notify();
+  }
+
+  pick(spot: Spot): void {
+    this.#spot = spot;
+    this.notify();
+  }
+
+  find(search: Search): void {
+    this.#search = search;
+    this.#spot = undefined;
+    this.notify();
+  }
+
+  follow(token: Token): void {
+    this.#followed = token;
+    this.notify();
+  }
+
+  turnTo(panel: Panel): void {
+    this.panel = panel;
+    this.notify();
+  }
+
+  protected inputs(): unknown {
+    return this.settings.prompt;
+  }
+
+  protected restart(): void {
+    const { model } = this.context.models;
+    if (model !== this.#model) this.look = this.#spot = this.#authorsSpot = undefined;
+    if (typeof this.#search === "number") this.#search = undefined;
+    this.#model = model;
+    this.#promptTokens = this.#position = undefined;
+    this.#generated = { steps: [], cursor: 0 };
+    this.#probe(this.look ? SETTLE_MS : 0);
+  }
+
+  #open(): void {
+    this.only = this.#authorsSpot = undefined;
+    try {
+      this.only = parsePanel(this.#opening);
+      // The author's head is one of the full model's, and means nothing in a starter.
+      if (this.look && !this.context.models.standsIn) this.#authorsSpot = parseSpot(this.#opening, this.look);
+    } catch (thrown) {
+      this.error = toError(thrown);
+    }
+  }
+
+  #probe(delay: number): void {
+    const { prompt } = this.settings;
+    if (!this.hasLayers) {
+      this.#open();
+      return;
+    }
+    this.redo(async (model, signal) => {
+      checkLength(prompt);
+      await pause(delay, signal);
+      const promptTokens =
+        this.#promptTokens ?? (await read(model, prompt, signal, async ({ tokens }) => tokens));
+      signal.throwIfAborted();
+      this.#promptTokens = promptTokens;
+      const tokens = [...promptTokens, ...this.#generated.steps];
+      const position = Math.min(
+        this.#position ?? promptTokens.length + this.#generated.cursor - 1,
+        tokens.length - 1,
+      );
+      const ids = tokens.map(({ id }) => id);
+      const { layers } = await read(model, ids, signal, (session) =>
+        session.internals({ position, top: LISTED, signal }),
+      );
+      signal.throwIfAborted();
+      this.look = { tokens, position, layers };
+      this.#followed = undefined;
+      this.#open();
+    });
+  }
+}
+
+/** The model keeps what it has read, so a session for each question costs little. */
+async function read<T>(
+  model: Model,
+  text: string | number[],
+  signal: AbortSignal,
+  ask: (session: Session) => Promise<T>,
+): Promise<T> {
+  const session = await model.createSession(text, { signal });
+  return ask(session).finally(() => session.dispose());
+}

@@ -1,0 +1,78 @@
+/** What the three figures have in common. */
+import { css, html, nothing, type TemplateResult } from "lit";
+import type { Token } from "nextword";
+import type { Context, Experiment } from "../../state/experiment.ts";
+import { errorNote, inputValue } from "../../views/controls.ts";
+import { marked } from "../../views/token.ts";
+import { hexBytes, isFragment } from "../words.ts";
+
+/** The prompt, and under it whatever went wrong. */
+export function textField({ context, settings, error }: Experiment): TemplateResult {
+  return html`<label class="own-text"><span class="hint">Your text</span>
+      <textarea rows="2" dir="auto" spellcheck="false" placeholder="Type or paste any text" .value=${settings.prompt}
+        @input=${(event: Event) => context.setup.change({ prompt: inputValue(event) })}></textarea>
+    </label>
+    ${errorNote(error)}`;
+}
+
+/** Says what a table or a recording cannot do, and where a model that can is to be had. */
+export function needsModel({ models: { offered, starter } }: Context, reason: string): TemplateResult {
+  const live = [starter, offered].filter((model) => model && !model.isTable);
+  const way = live.some((model) => model?.loading) ? "One is on its way." : "Load one above.";
+  return html`<p class="notice needs-model" role="status">${reason} This figure needs a live model. ${live.length > 0 ? way : nothing}</p>`;
+}
+
+export function label(token: Token): TemplateResult {
+  if (token.text && !isFragment(token)) return html`<bdi>${marked(token.text)}</bdi>`;
+  return html`<span class="special">${hexBytes(token) || `#${token.id}`}</span>`;
+}
+
+/** Arrow keys move through a list or a grid, and what gets the focus is selected. */
+export function roam(event: KeyboardEvent, columns = 0): void {
+  const group = event.currentTarget as Element;
+  const cells = [...group.querySelectorAll<HTMLElement>("[tabindex]")];
+  const from = cells.indexOf(event.target as HTMLElement);
+  const onwards = group.matches(":dir(rtl)") ? -1 : 1;
+  const steps: Record<string, number> = {
+    ArrowLeft: -onwards,
+    ArrowRight: onwards,
+    Home: -from,
+    End: cells.length - 1 - from,
+    Enter: 0,
+    " ": 0,
+    ...(columns > 0 && { ArrowUp: -columns, ArrowDown: columns }),
+  };
+  if (!(event.key in steps) || event.altKey || event.metaKey) return;
+  event.preventDefault();
+  const to = cells[from + steps[event.key]];
+  to?.focus();
+  to?.click();
+}
+
+export const partsStyles = css`
+  .own-text {
+    display: grid;
+    gap: 0.2em;
+  }
+  .own-text textarea {
+    max-height: 7em;
+    font: max(1.1em, 16px) / 1.4 var(--text-font);
+    field-sizing: content;
+    resize: none;
+  }
+  .said {
+    font-variant-numeric: tabular-nums;
+    overflow-wrap: anywhere;
+  }
+  .small-print {
+    max-width: 62em;
+  }
+  .share-bar {
+    display: block;
+    width: calc(var(--share) * 100%);
+    height: 0.7em;
+    border-radius: 2px;
+    background: var(--bar);
+    forced-color-adjust: none;
+  }
+`;
