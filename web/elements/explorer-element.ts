@@ -1,5 +1,6 @@
 import { css, html, nothing, type TemplateResult } from "lit";
 import { BaseElement } from "./base-element.ts";
+import { Inside } from "./inside/on-demand.ts";
 import { BeamTree } from "./state/beam-tree.ts";
 import { Comparison } from "./state/comparison.ts";
 import type { Context } from "./state/experiment.ts";
@@ -22,6 +23,7 @@ const TABS: [Settings["view"], string][] = [
   ["steps", "Step by step"],
   ["compare", "Compare"],
   ["beams", "Beams"],
+  ["layers", "Layers"],
 ];
 
 /** `<nextword-explorer>`: a prompt, and every view of it. */
@@ -127,6 +129,7 @@ export class ExplorerElement extends BaseElement {
   declare run?: Run;
   declare private message?: string;
   protected override readonly placesFailures = true;
+  readonly #inside = new Inside(this, (error) => this.emit("error", { error }));
   /** What decides where the selected token stands. The reader may scroll away until that changes. */
   #place = "";
   #revealed = "";
@@ -183,6 +186,11 @@ export class ExplorerElement extends BaseElement {
       case "beams": {
         const tree = this.use(BeamTree, context);
         return [preamble(tree), beamsView(tree)];
+      }
+      case "layers": {
+        const { figures, placeholder } = this.#inside;
+        if (!figures) return [nothing, placeholder];
+        return [nothing, figures.layersView(this.use(figures.Layers, context).along(run), this.frame.width)];
       }
     }
   }

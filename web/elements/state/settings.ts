@@ -57,7 +57,7 @@ export const DRY_SHAPE = ["dryBase", "dryAllowedLength"] as const;
 
 const CHOICES = {
   order: ["temperature-first", "temperature-last"],
-  view: ["steps", "compare", "beams"],
+  view: ["steps", "compare", "beams", "layers"],
   /** "auto" is the first kind that has a text. */
   constraint: ["auto", "none", "choices", "regex", "json-schema"],
   /** What is shown where there is room for only one stage, or one column of the comparison. */
