@@ -73,7 +73,10 @@ test("each button of each lesson brings its whole figure into view", async () =>
     for (const button of await page.locator(".tries button").all()) {
       await button.tap();
       await eventually(() => text(page.locator(".observation"))).not.toBe("");
-      const figure = page.locator(index === 0 ? ".line" : ".stop, .picked, .tree");
+      // The toy table has no layers, so those lessons show a notice.
+      const figure = page.locator(
+        index === 0 ? ".line" : ".stop, .picked, .tree, .sheet:has(.strip), .needs-model",
+      );
       for (const part of [button, figure]) {
         const { y = -1, height = 0 } = (await part.boundingBox()) ?? {};
         expect(y >= 0 && y + height <= PHONE.height, `${await text(button)}: ${y} + ${height}`).toBe(true);

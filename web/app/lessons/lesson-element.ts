@@ -1,5 +1,6 @@
 import { css, html, nothing, type TemplateResult } from "lit";
 import { BaseElement } from "../../elements/base-element.ts";
+import { Inside } from "../../elements/inside/on-demand.ts";
 import { BeamTree } from "../../elements/state/beam-tree.ts";
 import { Comparison } from "../../elements/state/comparison.ts";
 import { type Context, type Experiment, pace } from "../../elements/state/experiment.ts";
@@ -24,6 +25,8 @@ import type { Lesson, Stages, Try } from "./lesson.ts";
 const ONE_COLUMN = 56;
 /** Changing these leaves a button's experiment in place. */
 const INCIDENTAL: readonly string[] = ["seed", "stage", "strategy"];
+
+type Work = Pick<Experiment, "context" | "error">;
 
 function stagesOf({ context, trace, traced, rows, reading }: Run): Stages | undefined {
   if (!trace || reading) return undefined;
@@ -72,6 +75,13 @@ class LessonElement extends BaseElement {
         content: "The model is at work…";
         color: var(--muted);
       }
+      /* The observation says this already. */
+      .finding {
+        display: none;
+      }
+      .stack .layers .said {
+        min-height: 0;
+      }
       @container (width >= ${ONE_COLUMN}em) {
         .opening {
           grid-template-columns: 1fr 1fr;
@@ -113,6 +123,7 @@ class LessonElement extends BaseElement {
   declare page: Page;
   declare lesson: Lesson;
   protected override readonly placesFailures = true;
+  readonly #inside = new Inside(this);
 
   override connectedCallback(): void {
     const { table, settings } = this.lesson;
@@ -140,7 +151,7 @@ class LessonElement extends BaseElement {
       ${figure}`;
   }
 
-  #figure(context: Context): [Experiment, figure: TemplateResult, observation?: string] {
+  #figure(context: Context): [Work, figure: TemplateResult, observation?: string] {
     const { lesson } = this;
     switch (lesson.figure) {
       case "stages": {
@@ -164,10 +175,15 @@ class LessonElement extends BaseElement {
         const test = this.use(BatchingTest, context);
         return [test, batchingView(test)];
       }
+      case "inside": {
+        const { figures, placeholder } = this.#inside;
+        if (!figures) return [{ context }, placeholder];
+        return lesson.show(figures, { use: (kind) => this.use(kind, context), width: this.frame.width });
+      }
     }
   }
 
-  #tries({ context: { setup }, error }: Experiment, observation?: string): TemplateResult {
+  #tries({ context: { setup }, error }: Work, observation?: string): TemplateResult {
     const buttons = this.lesson.tries.map(
       (
         each,

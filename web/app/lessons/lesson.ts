@@ -1,6 +1,9 @@
+import type { TemplateResult } from "lit";
 import type { TableModel, Token, Trace } from "nextword";
+import type { Figures } from "../../elements/inside/on-demand.ts";
 import type { BeamTree } from "../../elements/state/beam-tree.ts";
 import type { Comparison } from "../../elements/state/comparison.ts";
+import type { Context, Experiment } from "../../elements/state/experiment.ts";
 import type { OwnText } from "../../elements/state/own-text.ts";
 import type { Settings } from "../../elements/state/settings.ts";
 import type { Candidate, Card, CardKind } from "../../elements/state/stage-cards.ts";
@@ -15,12 +18,23 @@ export interface Stages {
   quote(token: Token): string;
 }
 
+/** What a figure that loads on demand needs of its lesson. */
+interface Host {
+  use<T extends Experiment>(kind: new (context: Context) => T): T;
+  /** In ems. */
+  width: number;
+}
+
 /** `observe` says what the figure shows. It goes by the figures, so it holds for any model and any setting. */
 type Figure =
   | { figure: "stages"; observe(stages: Stages): string }
   | { figure: "compare"; observe(comparison: Comparison, own: OwnText): string }
   | { figure: "beams"; observe(tree: BeamTree): string }
-  | { figure: "batching" };
+  | { figure: "batching" }
+  | {
+      figure: "inside";
+      show(figures: Figures, host: Host): [Experiment, figure: TemplateResult, observation?: string];
+    };
 
 /** A button that switches some settings on and off, or one that draws a new random number at each press. */
 export type Try = { label: string; settings: Partial<Settings> } | { label: string; redraws: true };

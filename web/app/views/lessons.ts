@@ -2,13 +2,14 @@ import { css, html, nothing, type TemplateResult } from "lit";
 import { keyed } from "lit/directives/keyed.js";
 import "../lessons/lesson-element.ts";
 import { CONSTRAINED } from "../lessons/constrained.ts";
+import { INSIDE } from "../lessons/inside.ts";
 import { ONE_CHOICE } from "../lessons/one-choice.ts";
 import { WHOLE_TEXTS } from "../lessons/whole-texts.ts";
 import { PageElement } from "../page-element.ts";
 import type { PageView } from "./view.ts";
 
 /** Links name a lesson by its place, so new ones go at the end. */
-const LESSONS = [...ONE_CHOICE, ...WHOLE_TEXTS, ...CONSTRAINED];
+const LESSONS = [...ONE_CHOICE, ...WHOLE_TEXTS, ...CONSTRAINED, ...INSIDE];
 
 class LessonsElement extends PageElement {
   static override styles = [
