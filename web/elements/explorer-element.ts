@@ -61,7 +61,7 @@ export class ExplorerElement extends BaseElement {
       }
       .tabs {
         display: flex;
-        flex: 0 1 22em;
+        flex: 0 1 26em;
         padding: 3px;
         border-radius: var(--radius);
         background: var(--surface);
@@ -98,6 +98,14 @@ export class ExplorerElement extends BaseElement {
         }
         .picker {
           margin-top: 0;
+        }
+      }
+      @container (width < 26em) {
+        .tabs button {
+          padding-inline: 0.2em;
+          font-size: 0.93em;
+          line-height: 1.1;
+          white-space: normal;
         }
       }
       @container (width < 68em) {
@@ -190,7 +198,8 @@ export class ExplorerElement extends BaseElement {
       case "layers": {
         const { figures, placeholder } = this.#inside;
         if (!figures) return [nothing, placeholder];
-        return [nothing, figures.layersView(this.use(figures.Layers, context).along(run), this.frame.width)];
+        const layers = this.use(figures.Layers, context).along(run);
+        return [preamble(layers), html`${figures.layersView(layers, this.frame.width)}`];
       }
     }
   }

@@ -77,6 +77,30 @@ test.each([
   }
 });
 
+test("the explorer's own styles and theirs leave each other alone", async () => {
+  const page = await host(harness, `<nextword-explorer ${TINY} view="layers"></nextword-explorer>`);
+  await page.locator(".guesses").waitFor();
+  expect(await overflows(page)).toEqual([]);
+  const sheets = await page
+    .locator("nextword-explorer")
+    .evaluate(({ shadowRoot }) =>
+      (shadowRoot?.adoptedStyleSheets ?? []).map(({ cssRules }) =>
+        [...cssRules].map(({ cssText }) => cssText).join(""),
+      ),
+    );
+  const classes = sheets.map((sheet) => sheet.match(/\.[a-z][\w-]*/g) ?? []);
+  const theirs = new Set(classes.pop());
+  expect(theirs).toContain(".guesses");
+  // These they build on.
+  expect([...new Set(classes.flat())].filter((name) => theirs.has(name)).sort()).toEqual([
+    ".check",
+    ".field",
+    ".mark",
+    ".sheet",
+    ".special",
+  ]);
+});
+
 test("their keys do not reach the page's shortcuts", async () => {
   const page = await host(
     harness,

@@ -1,8 +1,12 @@
 // The two figures of the reader's own text.
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { load } from "nextword";
 import { expect, test } from "vitest";
+import { runCli } from "../../support/cli.ts";
+import { temporaryFolder } from "../../support/model-host.ts";
 import { record } from "../../support/recording.ts";
+import { expectedOf, tinyModel } from "../../support/tiny-models.ts";
 import { eventually, press, TINY_MODEL, text, texts, useHarness } from "../explorer/support.ts";
 import { chips, figuresOf, host, notes, REFERENCE, TINY, type } from "./support.ts";
 
@@ -63,14 +67,14 @@ test("surprise is in bits of a table's own chances, and the first word has none"
   );
   await eventually(() => notes(page)).toEqual(["", "2", "5", "0"]);
   await page.getByText("averages 2.3 bits a token").waitFor();
-  expect(await text(page.locator(".verdict p"))).toBe(
+  expect(await text(page.locator(".judgement p"))).toBe(
     "“rocks” had a chance of 1 in 32: 5.0 bits of surprise.",
   );
   expect(await texts(page.locator(".expected tr"))).toEqual(["1 ·rice 96.9%", "2 ·rocks, in your text 3.1%"]);
   await chips(page).first().click();
-  await eventually(() => text(page.locator(".verdict"))).toContain("gets no score");
+  await eventually(() => text(page.locator(".judgement"))).toContain("gets no score");
   await type(page, "I rice");
-  await eventually(() => text(page.locator(".verdict p"))).toBe(
+  await eventually(() => text(page.locator(".judgement p"))).toBe(
     "“rice” is not listed here, so it has no chance at all.",
   );
 });
@@ -87,6 +91,22 @@ test("a model scores a text after a line break, and an edit gives what a fresh s
   }
   await type(page, "x7".repeat(150));
   await page.getByText("Only its first 255 tokens fit the model’s context.").waitFor();
+});
+
+test("a model that has a BOS scores after that, as transformers does", async () => {
+  const { prompt, promptLogprobs } = expectedOf("gemma3");
+  const path = join(temporaryFolder(), "gemma.gguf");
+  expect(await runCli("convert", tinyModel("gemma3"), "--type", "f32", "-o", path)).toMatchObject({
+    code: 0,
+  });
+  const page = await host(
+    harness,
+    `<nextword-surprise model="/gemma.gguf" model-bytes="1" prompt="${prompt}"></nextword-surprise>`,
+  );
+  await page.context().route("**/gemma.gguf", (route) => route.fulfill({ path }));
+  await press(page, /^Load gemma/);
+  const near = (logprob: number) => expect.toSatisfy((bits) => Math.abs(bits + logprob / Math.LN2) < 0.1);
+  await eventually(() => figuresOf(chips(page))).toEqual([Number.NaN, ...promptLogprobs.slice(1).map(near)]);
 });
 
 test("with a recording, each figure says what it cannot show", async () => {

@@ -42,7 +42,9 @@ class LessonsElement extends PageElement {
       }
       @media (width < 30em) {
         nav ol {
-          gap: 0;
+          display: grid;
+          grid-template-columns: repeat(8, auto);
+          gap: 0.1em 0;
           justify-content: space-between;
         }
         nav a {

@@ -22,7 +22,7 @@ function guess(
 
 function standingCells(standing: Standing): TemplateResult {
   return html`<td class="rank">${standing ? formatCount(standing.rank) : `>${formatCount(LISTED)}`}</td>
-    <td class="chance"><div><span>${chanceOf(standing)}</span
+    <td class="followed"><div><span>${chanceOf(standing)}</span
       ><span><span class="share-bar" .style=${`--share: ${standing?.chance ?? 0}`}></span></span></div></td>`;
 }
 
@@ -51,7 +51,7 @@ export function guessesPanel(layers: Layers, look: Look, columns: number): Templ
       @keydown=${(event: KeyboardEvent) => roam(event, columns)}>
       <thead><tr>
         <th scope="col">Layer</th><th scope="col" colspan=${columns}>Its best guesses</th>
-        <th scope="col" class="rank">Rank</th><th scope="col" class="chance">Chance of ${label(followed)}</th>
+        <th scope="col" class="rank">Rank</th><th scope="col" class="followed"><span class=${columns < 3 ? "unseen" : ""}>Chance of </span>${label(followed)}</th>
       </tr></thead>
       <tbody>${rows}</tbody>
     </table>`;
@@ -91,17 +91,18 @@ export const guessesStyles = css`
     width: 4.4em;
     text-align: right;
   }
-  .guesses .chance {
+  .guesses .followed {
+    position: relative;
     width: 33%;
     padding-left: 0.9em;
   }
-  .guesses .chance div {
+  .guesses .followed div {
     display: grid;
     grid-template-columns: 3.7em 1fr;
     align-items: center;
     gap: 0.4em;
   }
-  .guesses .chance div > :first-child {
+  .guesses .followed div > :first-child {
     text-align: right;
   }
 `;

@@ -25,7 +25,7 @@ function searchField(layers: Layers, look: Look): TemplateResult {
     const value = inputValue(event);
     layers.find(value in HABITS ? (value as Search) : Number(value));
   };
-  return html`<label class="field">Find heads that look at
+  return html`<label class="field">Heads that look at
     <select @change=${change}>
       ${habitsAt(look).map((habit) => option(habit, HABITS[habit]))}
       ${earlier.map((_, index) => option(index, `token ${index + 1}, ${quoteIn(look.tokens, index)}`))}
@@ -85,6 +85,17 @@ export const headsStyles = css`
     flex: 1;
     width: 0;
     padding: 0.3em;
+    border: 1px solid color-mix(in srgb, var(--muted) 55%, var(--background));
+    border-radius: calc(var(--radius) * 0.7);
+    background: var(--background);
+    color: var(--text);
+    font: inherit;
+  }
+  /* An iPhone zooms the page when a field with smaller text gets the focus. */
+  @media (pointer: coarse) {
+    .panel-top select {
+      font-size: max(1em, 16px);
+    }
   }
   .best {
     display: flex;

@@ -1,5 +1,5 @@
 import { css, html, nothing, type TemplateResult } from "lit";
-import { errorNote, type View } from "../../views/controls.ts";
+import type { View } from "../../views/controls.ts";
 import { attentionOf, type Look } from "../state/heads.ts";
 import type { Layers } from "../state/layers.ts";
 import { PANELS, type Panel } from "../state/opening.ts";
@@ -26,7 +26,7 @@ function attentionMarks(layers: Layers, look: Look): (index: number) => Marks {
   const weights = attentionOf(look, layers.spotIn(look));
   const darkest = weights.slice(1).reduce((most, weight) => Math.max(most, weight), FULL_SHADE);
   return (index) => {
-    if (index > look.position) return { kind: "later", note: "", meaning: "not yet read" };
+    if (index > look.position) return { kind: "idle", note: "", meaning: "not yet read" };
     const weight = weights[index];
     return {
       ...(index === 0 ? { kind: "aside", shade: weight / 2 } : { shade: weight / darkest }),
@@ -38,7 +38,7 @@ function attentionMarks(layers: Layers, look: Look): (index: number) => Marks {
 
 function sheet(layers: Layers, look: Look, shaded: boolean): TemplateResult {
   const { tokens, position } = look;
-  const unshaded = (index: number): Marks => (index > position ? { kind: "later" } : {});
+  const unshaded = (index: number): Marks => (index > position ? { kind: "idle" } : {});
   const caption = shaded
     ? describeHead(layers, look)
     : `These are the guesses at what follows ${quoteIn(tokens, position)}.`;
@@ -60,7 +60,12 @@ function panelSwitch(layers: Layers): TemplateResult {
   return html`<div class="panel-switch" role="group" aria-label="Panel">${PANELS.map(tab)}</div>`;
 }
 
-function figure(layers: Layers, width: number): View {
+function guessesThatFit(width: number): number {
+  return Math.max(1, Math.min(5, Math.floor((width - 7) / 7)));
+}
+
+/** The figure without a field for its text. `width` is in ems. */
+export function layersView(layers: Layers, width: number): View {
   const { look, only, busy, context, error } = layers;
   if (!layers.hasLayers) {
     const reason = context.models.current.isTable
@@ -72,7 +77,7 @@ function figure(layers: Layers, width: number): View {
   if (layers.failed) return nothing;
   const switches = !only && width < SIDE_BY_SIDE;
   const panels = switches ? [layers.panel] : only ? [only] : PANELS;
-  const columns = Math.max(1, Math.min(5, Math.floor((width / panels.length - 11) / 6)));
+  const columns = guessesThatFit(width / panels.length);
   const section = (
     panel: Panel,
   ): TemplateResult => html`<div class="layers-panel" role="group" aria-label=${TITLES[panel]}>
@@ -86,13 +91,8 @@ function figure(layers: Layers, width: number): View {
   </div>`;
 }
 
-/** For the explorer, which has a prompt field of its own. `width` is in ems. */
-export function layersView(layers: Layers, width: number): TemplateResult {
-  return html`${errorNote(layers.error)} ${figure(layers, width)}`;
-}
-
 export function layersFigure(layers: Layers, width: number): TemplateResult {
-  return html`${textField(layers)} ${figure(layers, width)}`;
+  return html`${textField(layers)} ${layersView(layers, width)}`;
 }
 
 export const layersStyles = css`

@@ -14,7 +14,7 @@ import { label, roam } from "./parts.ts";
 export interface Marks {
   /** From 0 to 1. */
   shade?: number;
-  kind?: "plain" | "aside" | "later";
+  kind?: "plain" | "aside" | "idle";
   /** A short line under the token. An empty one keeps its room. */
   note?: string;
   /** What the marks mean, for a screen reader and a tooltip. */
@@ -61,8 +61,9 @@ export function strip(spec: Strip): TemplateResult {
   const reveal = (passage?: Element): unknown =>
     requestAnimationFrame(() => passage?.parentNode && revealCursor(passage.parentNode));
   const text = spec.tokens.map((token) => token.text).join("");
+  const layout = [spec.selected, text, spec.tokens.length > 0 && spec.marks(0).note === undefined];
   return html`<div class="passage strip" role="listbox" aria-label=${spec.name} aria-orientation="horizontal"
-    dir=${direction(text)} @keydown=${roam} ${guard([spec.selected, text], () => ref(reveal))}>${groups}</div>`;
+    dir=${direction(text)} @keydown=${roam} ${guard(layout, () => ref(reveal))}>${groups}</div>`;
 }
 
 /** `dir="auto"` does not look into the tokens, since each is isolated. */
@@ -122,11 +123,11 @@ export const stripStyles = css`
   .chip.aside {
     --ink: var(--muted);
   }
-  .chip.later,
-  .chips:has(.later:first-child) {
+  .chip.idle,
+  .chips:has(.idle:first-child) {
     color: var(--muted);
   }
-  .chip.later .face {
+  .chip.idle .face {
     box-shadow: none;
   }
   .chip.plain .face {

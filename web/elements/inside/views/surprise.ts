@@ -18,7 +18,7 @@ function formatBits(amount: number): string {
 
 function marks(surprise: Surprise, index: number): Marks {
   const step = surprise.scoreOf(index);
-  if (!step) return { kind: "later", note: "", meaning: "no score" };
+  if (!step) return { kind: "idle", note: "", meaning: "no score" };
   const amount = bits(step);
   return {
     // Ordinary prose costs several bits a token, and should stay pale.
@@ -53,7 +53,7 @@ function verdict(surprise: Surprise, index: number): string {
 function row(token: Token & { logprob: number }, rank: number, step: Step): TemplateResult {
   const chance = Math.exp(token.logprob);
   const isWritten = token.id === step.id;
-  return html`<tr class=${isWritten ? "written" : ""}>
+  return html`<tr class=${isWritten ? "yours" : ""}>
     <td class="hint">${chance > 0 ? formatCount(rank + 1) : "–"}</td>
     <th scope="row">${label(token)}${isWritten ? html`<span class="unseen">, in your text</span>` : nothing}</th>
     <td><span class="share-bar" .style=${`--share: ${chance}`}></span></td>
@@ -85,7 +85,7 @@ function results(surprise: Surprise): View {
         ${strip({ name: "Your tokens", tokens, selected, select, marks: (index) => marks(surprise, index) })}
         <p class="hint said">${summary(surprise)}</p>
       </div>
-      <div class="verdict">
+      <div class="judgement">
         <p class="said" aria-live=${done ? "polite" : "off"}>${capitalise(verdict(surprise, selected))}</p>
         ${expectations(surprise, selected)}
       </div>
@@ -121,7 +121,7 @@ export const surpriseStyles = css`
       max-height: 8.2em;
     }
   }
-  .verdict {
+  .judgement {
     display: grid;
     align-content: start;
     gap: 0.5em;
@@ -156,7 +156,7 @@ export const surpriseStyles = css`
     text-overflow: ellipsis;
     white-space: nowrap;
   }
-  .expected .written {
+  .expected .yours {
     --bar: var(--highlight-bar);
     background: color-mix(in srgb, var(--highlight) 12%, transparent);
   }

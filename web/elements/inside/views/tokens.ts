@@ -53,7 +53,7 @@ function sheet(splitting: Splitting, { tokens, characters, bytes }: Split): View
     })}
     <p class="hint said" aria-live="polite">${capitalise(quoteIn(tokens, selected))} has the id ${token.id}, and stands for
       ${plural(token.bytes.length, "byte")}: ${hexBytes(token)}.</p>
-    <div class="tally">
+    <div class="totals">
       <dl>${Object.entries(counts).map(([name, count]) => html`<div><dt class="hint">${name}</dt><dd>${formatCount(count)}</dd></div>`)}</dl>
       <label class="check"><input type="checkbox" .checked=${showsBytes}
         @change=${() => splitting.showBytes(!showsBytes)} />Show bytes</label>
@@ -77,23 +77,23 @@ export function tokensFigure(splitting: Splitting, choice?: TokenizerChoice): Te
 }
 
 export const tokensStyles = css`
-  .tally,
-  .tally dl {
+  .totals,
+  .totals dl {
     display: flex;
     flex-wrap: wrap;
     align-items: center;
     justify-content: space-between;
     gap: 0.4em clamp(1em, 4cqw, 2.5em);
   }
-  .tally {
+  .totals {
     padding-top: 0.6em;
     border-top: 1px solid var(--line);
   }
-  .tally dd {
+  .totals dd {
     font-weight: 600;
     font-variant-numeric: tabular-nums;
   }
-  .tally .check {
+  .totals .check {
     min-height: 2.4em;
   }
 `;
