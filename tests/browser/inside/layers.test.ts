@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
+import { describeGuesses } from "../../../web/elements/inside/words.ts";
 import { FIXTURES } from "../../support/paths.ts";
 import { eventually, generate, press, text, texts, useHarness } from "../explorer/support.ts";
 import { chips, figuresOf, host, TINY, type } from "./support.ts";
@@ -49,6 +50,22 @@ test("heads, layers and guesses show the numbers of transformers, at any token",
   );
   await press(page, /Follow the text’s own/);
   await eventually(() => text(page.locator(".panel-top .finding"))).toMatch(/^“t” ends at rank \d+/);
+});
+
+test("a token that a layer does not list gets a bound, and no guess at its chance", () => {
+  const token = (id: number, probability = 0) => ({ id, text: " mat", bytes: new Uint8Array(), probability });
+  const describe = (...tops: ReturnType<typeof token>[][]): string =>
+    describeGuesses({ followedIn: () => token(1) } as never, {
+      tokens: [],
+      position: 0,
+      layers: tops.map((top) => ({ top, attention: [], entropy: 0 })),
+    });
+  expect(describe([token(2, 0.9)], [token(1, 0.4)])).toBe(
+    "“mat” takes the lead only in the last layer. Its chance rises most in layer 2, from <0.1% to 40.0%.",
+  );
+  expect(describe([token(1, 0.4)], [token(2, 0.9)])).toBe(
+    "“mat” ends below rank 1,000. No later layer adds much to its chance.",
+  );
 });
 
 test("a search finds the best head, and the keyboard walks the map and the text", async () => {

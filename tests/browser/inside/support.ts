@@ -31,7 +31,7 @@ export function chips(scope: Page | Locator): Locator {
 /** The last number in each match's accessible name. */
 export function figuresOf(locator: Locator): Promise<number[]> {
   return locator.evaluateAll((all) =>
-    all.map((each) => Number(each.ariaLabel?.match(/, \D*([\d.]+)\D*$/)?.[1])),
+    all.map((each) => Number(each.ariaLabel?.replace("<1%", "0%").match(/, \D*([\d.]+)\D*$/)?.[1])),
   );
 }
 

@@ -55,8 +55,11 @@ export function capitalise(sentence: string): string {
   return sentence.replace(/^[a-z]/, (letter) => letter.toUpperCase());
 }
 
+/** In whole percents. It never rounds a small share to nothing, or a large one to all. */
 export function percent(share: number): string {
-  return `${Math.round(share * 100)}%`;
+  const rounded = Math.round(share * 100);
+  if (rounded === 0 && share > 0) return "<1%";
+  return rounded === 100 && share < 1 ? ">99%" : `${rounded}%`;
 }
 
 export function describeSplit({ tokens, characters }: Split): string {
