@@ -57,4 +57,11 @@ Allowed TokenConstraint::NextWithin(int tokens_left) const {
   return allowed;
 }
 
+std::vector<TokenId> TokenConstraint::Dictated() const {
+  std::vector<TokenId> tokens = tokenizer_->EncodeContinuation(matcher_.ForcedBytes());
+  // A last lone byte, such as a space, mostly starts a longer token, and a wrong guess costs half a step.
+  if (!tokens.empty() && tokenizer_->Bytes(tokens.back()).size() == 1) tokens.pop_back();
+  return tokens;
+}
+
 }  // namespace nextword

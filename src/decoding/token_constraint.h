@@ -35,8 +35,8 @@ class TokenConstraint {
   // All the tokens that fit.
   Allowed NextWithin(int tokens_left) const;
 
-  // The usual spelling of the text that every match goes on with.
-  std::vector<TokenId> Dictated() const { return tokenizer_->EncodeContinuation(matcher_.ForcedBytes()); }
+  // The tokens that are likely to spell the text that every match goes on with.
+  std::vector<TokenId> Dictated() const;
 
  private:
   Matcher matcher_;

@@ -100,6 +100,8 @@ describe.each(["llama", "gemma3"])("with random weights: %s", (name) => {
     const { steps } = await model.score(prompt, dictated);
     expect(idsOf(result.steps).slice(1, -1)).toEqual(idsOf(steps));
     expect(result.usage.accepted).toBeGreaterThanOrEqual(steps.length - 1);
+    const spaced = await model.generate(prompt, { constraint: { regex: "([a-z]{2} ){6}[a-z]" }, seed: 1 });
+    expect(spaced.usage.guessed).toBe(0);
   });
 
   test("a Zod schema gives a typed value, with its defaults and transforms and no other properties", async () => {
