@@ -58,6 +58,11 @@ foreach(name distribution ranking temperature truncation)
   set_source_files_properties(src/sampling/${name}.cc PROPERTIES COMPILE_OPTIONS -Os)
 endforeach()
 
+# A mask may have these build thousands of states.
+foreach(name automaton list_table)
+  set_source_files_properties(src/constraint/${name}.cc PROPERTIES COMPILE_OPTIONS -O2)
+endforeach()
+
 # The four modules differ only in the thread pool and the kernels, so only these compile twice.
 add_core_library(pool_threaded ${pool_source})
 target_compile_definitions(pool_threaded PRIVATE NEXTWORD_THREADS=1)
