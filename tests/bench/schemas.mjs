@@ -134,7 +134,7 @@ if (modelFile) {
   console.log("| Constraint | Decode, as a share of free decode |\n| --- | --- |");
   for (const [title, constraint] of Object.entries(DECODED)) {
     const ratios = [];
-    for (let seed = 1; seed <= 5; seed++) {
+    for (let seed = 1; seed <= 19; seed++) {
       ratios.push(
         (await tokensPerSecond({ constraint, seed })) / (await tokensPerSecond({ ignoreEos: true, seed })),
       );
