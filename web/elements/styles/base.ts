@@ -91,6 +91,7 @@ const pieces = css`
   }
   .figures {
     display: flex;
+    flex-wrap: wrap;
     justify-content: space-between;
     gap: 0.5em;
     padding-top: 0.5em;
