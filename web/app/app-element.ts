@@ -3,16 +3,16 @@ import { cache } from "lit/directives/cache.js";
 import type { Store } from "../elements/state/store.ts";
 import { button } from "../elements/views/controls.ts";
 import { modelBar, modelBarStyles } from "../elements/views/model-bar.ts";
-import "./kept.ts";
-import { type DeviceStorage, offlineStatus } from "./device-storage.ts";
-import { linkNotice } from "./link-notice.ts";
-import "./model-picker.ts";
-import type { ModelPicker } from "./model-picker.ts";
+import "./work/kept.ts";
+import { type DeviceStorage, offlineStatus } from "./device/device-storage.ts";
+import { linkNotice } from "./explore/link-notice.ts";
+import "./device/model-picker.ts";
+import type { ModelPicker } from "./device/model-picker.ts";
+import { offlineCopy } from "./offline/offline-copy.ts";
 import { PageElement } from "./page-element.ts";
-import { offlineCopy } from "./state/offline-copy.ts";
-import { VIEWS } from "./views/index.ts";
-import type { PageView } from "./views/view.ts";
-import "./work-notice.ts";
+import type { PageView } from "./view.ts";
+import { VIEWS } from "./views.ts";
+import "./work/work-notice.ts";
 
 const TITLE = document.title;
 

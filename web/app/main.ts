@@ -1,10 +1,10 @@
 import "../elements/index.ts";
 import { savedModels } from "../elements/state/saved-models.ts";
 import { AppElement } from "./app-element.ts";
+import { chatPrompts } from "./chat/prompts.ts";
+import { readSite } from "./device/site.ts";
 import { startOffline } from "./offline/start.ts";
-import { chatPrompts } from "./state/chat-prompts.ts";
-import { Page } from "./state/page.ts";
-import { readSite } from "./state/site.ts";
+import { Page } from "./page.ts";
 
 const [site] = await Promise.all([readSite(), startOffline(), savedModels.refresh()]);
 const app = new AppElement();

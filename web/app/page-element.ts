@@ -2,7 +2,7 @@ import { type CSSResultGroup, css, LitElement, type PropertyDeclarations } from 
 import type { Store } from "../elements/state/store.ts";
 import { baseStyles } from "../elements/styles/base.ts";
 import { Watch } from "../elements/watch.ts";
-import type { Page } from "./state/page.ts";
+import type { Page } from "./page.ts";
 
 export const readingStyles = css`
   h2 {

@@ -1,6 +1,6 @@
 // The store's rules, on a stand-in for localStorage that delivers no events, as when two tabs race.
 import { beforeEach, expect, test, vi } from "vitest";
-import { type Format, Work } from "../../../web/app/state/work.ts";
+import { type Format, Work } from "../../../web/app/work/work.ts";
 
 const NOTES: Format<string[]> = {
   name: "notes",

@@ -25,11 +25,11 @@ import { button, switchButton } from "../../elements/views/controls.ts";
 import { preamble } from "../../elements/views/preamble.ts";
 import { stagesFigure } from "../../elements/views/stages.ts";
 import { tokenName } from "../../elements/views/token.ts";
+import type { Page } from "../page.ts";
 import { readingStyles } from "../page-element.ts";
-import type { LessonSetup } from "../state/lesson-setup.ts";
-import type { Page } from "../state/page.ts";
 import { BatchingTest, batchingStyles, batchingView } from "./batching.ts";
 import type { Lesson, Stages, Try } from "./lesson.ts";
+import type { LessonSetup } from "./setup.ts";
 
 /** Below this width in ems, the buttons stand between the text and the figure. */
 const ONE_COLUMN = 56;

@@ -1,4 +1,4 @@
-import { offlineCopy } from "../state/offline-copy.ts";
+import { offlineCopy } from "./offline-copy.ts";
 
 const SCRIPT = "./service-worker.js";
 /** Past this, the page starts on one thread rather than keep the visitor waiting. */
