@@ -14,7 +14,7 @@ import { afterAll, describe, expect, test } from "vitest";
 import { writeOwnText } from "../../web/cli/calibration/own-text.ts";
 import { fileWithTemplate, loadForTest } from "../support/chat-models.ts";
 import { Checkpoint, WEIGHTS } from "../support/checkpoint.ts";
-import { runCli, startCli } from "../support/cli.ts";
+import { CLI, runCli, start, startCli } from "../support/cli.ts";
 import { expectedOf, TINY_MODELS, tinyModel } from "../support/tiny-models.ts";
 
 const scratch = mkdtempSync(join(tmpdir(), "nextword-calibration-"));
@@ -93,7 +93,7 @@ async function figuresOf(source: string, name: string, text: string, options = {
   };
 }
 
-describe("--calibrate", () => {
+describe("calibrating", () => {
   test.each(TINY_MODELS.filter((name) => name !== "qwen35"))(
     "makes %s closer than plain rounding does, on other text",
     async (name) => {
@@ -106,7 +106,25 @@ describe("--calibrate", () => {
     },
   );
 
-  test("refuses Qwen3.5 by name, and writes nothing", async () => {
+  test("rounds Qwen3.5 plainly, and says so", async () => {
+    const file = join(newFolder(), "model.gguf");
+    const { code, stderr } = await runCli("convert", tinyModel("qwen35"), "-o", file, "--type", "q4_0");
+    expect(code).toBe(0);
+    expect(stderr).toMatch(/rounded plainly\. Qwen3\.5 cannot be calibrated.*\nWrote .*\(q4_0, /);
+    const plain = await convert("qwen35", "--type", "q4_0", "--no-calibrate");
+    expect(readFileSync(file).equals(readFileSync(plain))).toBe(true);
+  });
+
+  test("rounds plainly where the machine has too little memory", async () => {
+    const smallMachine = "data:text/javascript,process.constrainedMemory = () => 1e6";
+    const file = join(newFolder(), "model.gguf");
+    const command = ["convert", tinyModel("llama"), "-o", file, "-t", "q4_0", "-q"];
+    const run = await start(process.execPath, ["--import", smallMachine, CLI, ...command]).ended;
+    expect(run).toMatchObject({ code: 0, stderr: expect.stringMatching(/rounded plainly.*too large/) });
+    expect(readdirSync(join(file, ".."))).toEqual(["model.gguf"]);
+  });
+
+  test("refuses Qwen3.5 under --calibrate, and writes nothing", async () => {
     const folder = newFolder();
     const flags = ["-o", join(folder, "model.gguf"), "--type", "q4_0", "--calibrate"];
     const { code, stderr } = await runCli("convert", tinyModel("qwen35"), ...flags);
@@ -115,11 +133,13 @@ describe("--calibrate", () => {
     expect(readdirSync(folder)).toEqual([]);
   });
 
-  test("writes its own text, and the same bytes on any number of threads", async () => {
-    const flags = ["--type", "q5_0", "--calibrate", "--threads"];
+  test("is the default, writes its own text, and the same bytes on any number of threads", async () => {
+    const flags = ["--type", "q5_0", "--threads"];
     const [one, three] = [await convert("qwen3", ...flags, "1"), await convert("qwen3", ...flags, "3")];
     expect(readFileSync(one).equals(readFileSync(three))).toBe(true);
-    expect(statSync(one).size).toBeLessThan(statSync(await convert("qwen3", "--type", "q5_0")).size);
+    expect(statSync(one).size).toBeLessThan(
+      statSync(await convert("qwen3", "--type", "q5_0", "--no-calibrate")).size,
+    );
   });
 
   test("writes the same chats on any day", async () => {
@@ -152,23 +172,16 @@ describe("--calibrate", () => {
     const folder = newFolder();
     const file = join(folder, "model.gguf");
     writeFileSync(file, "old");
-    const { child, ended } = startCli(
-      "convert",
-      tinyModel("gemma3"),
-      "-o",
-      file,
-      "-t",
-      "q4_0",
-      "--calibrate",
-    );
+    const { child, ended } = startCli("convert", tinyModel("gemma3"), "-o", file, "-t", "q4_0");
     child.stderr.on("data", (text) => !child.killed && sign.test(text) && child.kill("SIGINT"));
-    expect((await ended).code).toBe(130);
+    expect(await ended).toMatchObject({ code: 130, stderr: expect.stringContaining("--no-calibrate skips") });
     expect(readdirSync(folder)).toEqual(["model.gguf"]);
     expect(readFileSync(file, "utf8")).toBe("old");
   });
 
   test.each([
     [["--calibrate"], /needs --type q4_0 or --type q5_0/],
+    [["-t", "q4_0", "--calibrate", "--no-calibrate"], /without --no-calibrate/],
     [
       ["-t", "q4_0", "--calibration-text", textFile("Too short.")],
       /has \d+ tokens, and calibration needs 4096/,
@@ -220,16 +233,17 @@ describe("--calibrate", () => {
     });
   });
 
-  test("refuses a GGUF file", async () => {
-    const flags = ["--model", join(tinyModel("llama"), "model-f32.gguf"), "-t", "q4_0", "--calibrate"];
-    expect((await runCli("site", newFolder(), ...flags)).stderr).toMatch(/needs a checkpoint/);
+  test("leaves a GGUF file as it is, and refuses it under --calibrate", async () => {
+    const flags = ["--model", join(tinyModel("llama"), "model-f32.gguf"), "-t", "q4_0", "-q"];
+    expect(await runCli("site", newFolder(), ...flags)).toMatchObject({ code: 0, stderr: "" });
+    expect((await runCli("site", newFolder(), ...flags, "--calibrate")).stderr).toMatch(/needs a checkpoint/);
   });
 });
 
 describe("evaluate", () => {
   test("gives the figures that the logits give, and transformers' perplexity", async () => {
     const { prompt, promptLogprobs } = expectedOf("llama");
-    const file = await convert("llama", "--type", "q4_0");
+    const file = await convert("llama", "--type", "q4_0", "--no-calibrate");
     const { source, models } = await evaluate(tinyModel("llama"), "llama", textFile(prompt), "--and", file);
     const [eightBits, figures] = models;
     expect(eightBits.divergence).toBeLessThan(figures.divergence / 10);

@@ -37,7 +37,16 @@ export async function measure(dist, { source, convert, options = {}, tokens }) {
   const folder = await mkdtemp(join(tmpdir(), "nextword-"));
   try {
     const file = join(folder, "model.gguf");
-    const command = [join(dist, "cli.js"), "convert", join(DATA, source), "--type", convert, "-o", file];
+    const command = [
+      join(dist, "cli.js"),
+      "convert",
+      join(DATA, source),
+      "--type",
+      convert,
+      "--no-calibrate",
+      "-o",
+      file,
+    ];
     await promisify(execFile)(process.execPath, command);
     const hash = createHash("sha256").update(await readFile(file));
     return { file: hash.digest("base64"), ...(await run(file)) };

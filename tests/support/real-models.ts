@@ -44,13 +44,16 @@ export async function realCheckpoint(name?: string): Promise<string | undefined>
   }
 }
 
-/** The path of the GGUF file that `nextword convert` makes of that checkpoint. */
+/** The path of the GGUF file that `nextword convert` makes of that checkpoint by plain rounding. */
 export async function realGguf(name?: string, type = "q4_0"): Promise<string | undefined> {
   const checkpoint = await realCheckpoint(name);
   if (!checkpoint) return undefined;
   const folder = await cached(`${catalogEntry(name).name}-${type}-${converterVersion()}`, async (folder) => {
     await mkdir(folder);
-    await runQuietly(process.execPath, convertCommand(checkpoint, join(folder, "model.gguf"), type));
+    await runQuietly(process.execPath, [
+      ...convertCommand(checkpoint, join(folder, "model.gguf"), type),
+      "--no-calibrate",
+    ]);
   });
   return join(folder, "model.gguf");
 }

@@ -5,12 +5,13 @@ import { load } from "../lib/index.ts";
 import { Fetching } from "../lib/sources/fetching.ts";
 import { locateModel } from "../lib/sources/locate.ts";
 import { resolveSource } from "../lib/sources/resolve.ts";
-import { CALIBRATION_FLAGS, calibrate, calibrationOf } from "./calibration/calibrate.ts";
+import { CALIBRATION_FLAGS, calibrationOf } from "./calibration/calibrate.ts";
 import { type Arguments, type Command, usageError } from "./command.ts";
 import { FETCH_FLAGS, hubOptions, QUANTIZATIONS, SOURCE_HELP, sourceOf } from "./model-flags.ts";
 import { Output } from "./output.ts";
 import { StagedGguf, streamOptions } from "./staged-gguf.ts";
 import { megabytes } from "./terminal.ts";
+import { writeModel } from "./write-model.ts";
 
 const TYPES = [...QUANTIZATIONS, "f16", "f32", "starter"] as const;
 
@@ -47,16 +48,15 @@ export const convert: Command = {
     const folder = dirname(output.path);
     const staged = new StagedGguf(folder);
     try {
-      if (calibration) await calibrate(source, { ...calibration, folder, args, signal }, staged);
-      else await staged.fill(source, type, args, signal);
+      const isCalibrated = await writeModel(source, { type, calibration, folder, args, signal }, staged);
       const file = staged.parts.flat()[0] as string;
       (await load(file, { threads: 1, signal })).dispose();
       output.adopt(file);
       output.commit();
+      const kind = isCalibrated ? `calibrated ${type}` : type;
+      if (!args.has("quiet")) console.error(`Wrote ${path} (${kind}, ${megabytes(staged.bytes)})`);
     } finally {
       staged.discard();
     }
-    const kind = calibration ? `calibrated ${type}` : type;
-    if (!args.has("quiet")) console.error(`Wrote ${path} (${kind}, ${megabytes(staged.bytes)})`);
   },
 };

@@ -6,13 +6,14 @@ import type { ConversionType } from "../lib/checkpoint/convert.ts";
 import { DEFAULT_QUANTIZATION } from "../lib/checkpoint/weight-types.ts";
 import { load } from "../lib/index.ts";
 import { resolveSource } from "../lib/sources/resolve.ts";
-import { CALIBRATION_FLAGS, calibrate, calibrationOf } from "./calibration/calibrate.ts";
+import { CALIBRATION_FLAGS, calibrationOf } from "./calibration/calibrate.ts";
 import { type Arguments, type Command, usageError } from "./command.ts";
 import { FETCH_FLAGS, hubOptions, MODEL_FLAG, QUANTIZATIONS, SOURCE_HELP, sourceOf } from "./model-flags.ts";
 import { jsonFile, SiteFolder } from "./site-folder.ts";
 import { StagedGguf, splitName } from "./staged-gguf.ts";
 import { removeAbandoned, stagingPath } from "./staging.ts";
 import { megabytes } from "./terminal.ts";
+import { writeModel } from "./write-model.ts";
 
 const PACKAGE = dirname(fileURLToPath(import.meta.url));
 const DEFAULT_MAX_MEGABYTES = 100;
@@ -80,9 +81,8 @@ ${SOURCE_HELP}`,
     for (const { key, given, type, source } of sources) {
       const staged = new StagedGguf(staging, maxBytes);
       try {
-        if (calibration && key === "model")
-          await calibrate(source, { ...calibration, folder: staging, args, signal }, staged);
-        else await staged.fill(source, type, args, signal);
+        const writing = { type, calibration: key === "model" ? calibration : undefined };
+        await writeModel(source, { ...writing, folder: staging, args, signal }, staged);
         if (key === "starter") checkStarterSize(staged.bytes);
         models[key] = await nameModel(staged, modelFileNames(staged, given), staging, signal);
       } finally {

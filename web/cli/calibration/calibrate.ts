@@ -1,4 +1,4 @@
-// --calibrate: from a checkpoint to a small GGUF file that stays close to it (docs/calibration.md).
+// From a checkpoint to a small GGUF file that stays close to it.
 import type { Layout } from "../../lib/checkpoint/convert.ts";
 import { startEncoder } from "../../lib/checkpoint/encoder.ts";
 import type { TensorInfo } from "../../lib/checkpoint/gguf-writer.ts";
@@ -29,9 +29,12 @@ const MAX_TOKENS = PASSAGES * PASSAGE_TOKENS;
 const MIN_TOKENS = 4096;
 /** The share of the time that writing the text takes. */
 const WRITING_SHARE = 0.17;
+const WHY_WAIT =
+  "Calibrating takes minutes, for a smaller file that is closer to the checkpoint. --no-calibrate skips it.";
 
 export const CALIBRATION_FLAGS: Record<string, Flag> = {
-  calibrate: { help: "Take minutes to make q4_0 or q5_0 smaller and much closer to the checkpoint" },
+  "no-calibrate": { help: "Round q4_0 or q5_0 plainly: quick, but larger and further from the checkpoint" },
+  calibrate: { help: "Fail if the model cannot be calibrated, rather than round it plainly" },
   "calibration-text": { value: "FILE", help: "Calibrate on this text (default: the model writes its own)" },
   threads: { value: "N", help: "For calibrating. Default: the number of cores, up to 8" },
 };
@@ -40,26 +43,31 @@ export interface Calibration {
   type: keyof typeof BITS_PER_WEIGHT;
   text: string | undefined;
   threads: number;
+  /** The flag that asked for it, which plain rounding would not satisfy. */
+  requiredBy: string | undefined;
 }
 
-/** Checks the flags, and reads the text. Undefined if they ask for no calibration. */
+/** Checks the flags, and reads the text. Undefined if the model is to be rounded plainly. */
 export async function calibrationOf(
   args: Arguments,
   source: string,
   type: string | undefined,
   signal: AbortSignal,
 ): Promise<Calibration | undefined> {
-  const path = args.text("calibration-text");
-  if (!args.has("calibrate") && path === undefined) return undefined;
-  if (type !== "q4_0" && type !== "q5_0") throw usageError("--calibrate needs --type q4_0 or --type q5_0.");
+  const requiredBy = ["calibration-text", "calibrate"].find((flag) => args.has(flag));
+  if (args.has("no-calibrate") || (type !== "q4_0" && type !== "q5_0")) {
+    if (!requiredBy) return undefined;
+    throw usageError(`--${requiredBy} needs --type q4_0 or --type q5_0, without --no-calibrate.`);
+  }
   const threads = threadsOf(args);
-  if (path === undefined) return { type, text: undefined, threads };
+  const path = args.text("calibration-text");
+  if (path === undefined) return { type, text: undefined, threads, requiredBy };
 
   const text = await readTextFile(path, signal);
   // The tokenizer alone, so that no weights are fetched in vain.
   const tokenizer = await loadTokenizer(source, { ...hubOptions(args), cache: false, signal });
   const count = await countTokensFor(tokenizer, text, PASSAGES).finally(() => tokenizer.dispose());
-  if (count >= MIN_TOKENS) return { type, text, threads };
+  if (count >= MIN_TOKENS) return { type, text, threads, requiredBy };
   throw usageError(
     `${path} has ${count} tokens, and calibration needs ${MIN_TOKENS}. Give it more text, or leave out --calibration-text.`,
   );
@@ -83,6 +91,7 @@ export async function calibrate(
     await staged.fill(source, "stored", args, signal, checkLayout);
     const stored = { path: staged.parts.flat()[0] as string, layout: staged.layout as Layout };
     const matrices = new Map<string, Matrix>();
+    if (!args.has("quiet") && !calibrating.requiredBy) console.error(WHY_WAIT);
     await withTimeLeft(args.has("quiet"), "Calibrating", async (onShare) => {
       const before = text ? 0 : WRITING_SHARE;
       const passages = await gatherPassages(stored, calibrating, (share) => onShare(before * share));
@@ -103,10 +112,11 @@ export async function calibrate(
 }
 
 function checkLayout(layout: Layout | undefined): void {
-  if (!layout) throw usageError("--calibrate needs a checkpoint folder, and this is a GGUF file.");
+  if (!layout)
+    throw new NextwordError("unsupported", "Calibrating needs a checkpoint, and this is a GGUF file.");
   if (layout.metadata.some(({ key, value }) => key === "general.architecture" && value === "qwen35")) {
     const reason = "Qwen3.5 cannot be calibrated: there is no backward pass for its delta rule.";
-    throw new NextwordError("unsupported", `${reason} Leave out --calibrate.`);
+    throw new NextwordError("unsupported", reason);
   }
   checkFits(layout, MAX_TOKENS);
 }

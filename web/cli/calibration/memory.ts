@@ -1,9 +1,11 @@
 // Whether a model can be calibrated in WebAssembly's memory, judged from its header.
+import { totalmem } from "node:os";
 import type { Layout } from "../../lib/checkpoint/convert.ts";
 import { NextwordError } from "../../lib/errors.ts";
 
-/** Of 4 GiB. The rest is lost between blocks. */
-const MAX_BYTES = 3.4e9;
+/** Of 4 GiB, or of what a smaller machine or container has. The rest is lost between blocks. */
+const MAX_BYTES =
+  0.8 * Math.min(2 ** 32, totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
 const SURVEY_TOKENS = 3072;
 
 export function checkFits({ tensors }: Layout, tokens: number): void {
@@ -29,6 +31,6 @@ export function checkFits({ tensors }: Layout, tokens: number): void {
   const gigabytes = (count: number): string => `${(count / 1e9).toFixed(1)} GB`;
   throw new NextwordError(
     "out-of-memory",
-    `This model is too large to calibrate: it would take ${gigabytes(bytes)} of memory, and the limit is ${gigabytes(MAX_BYTES)}. Leave out --calibrate.`,
+    `This model is too large to calibrate: it would take ${gigabytes(bytes)} of memory, and the limit is ${gigabytes(MAX_BYTES)}.`,
   );
 }
