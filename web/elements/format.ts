@@ -79,3 +79,9 @@ export function nameOf(source: string): string {
       .at(-1) ?? source
   );
 }
+
+/** People leave out the space between a prompt's last word and their first. */
+export function joined(prompt: string, continuation: string): string {
+  const needsSpace = /\S$/.test(prompt) && /^[\p{Script=Latin}\d]/u.test(continuation);
+  return needsSpace ? ` ${continuation}` : continuation;
+}

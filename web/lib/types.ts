@@ -1,14 +1,17 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
+import type { Abortable, Limits, Token } from "./types/basics.ts";
 import type { SessionOptions } from "./types/cache.ts";
-import type { Calling, Counting, Prompt, Templating } from "./types/chat.ts";
+import type { Counting, Prompt, Templating } from "./types/chat.ts";
 import type { Completing, Suggestion } from "./types/completion.ts";
 import type { Choice, Constraining, Constraint, ValueOf } from "./types/constraints.ts";
 import type { Layer, Probing } from "./types/internals.ts";
 import type { RecordingInfo } from "./types/recording.ts";
+import type { Beam, Result, Scored, Step } from "./types/results.ts";
 import type { Inspecting, Penalties, Processing, Sampling, Trace } from "./types/sampling.ts";
 import type { Tasks } from "./types/tasks.ts";
 
+export type * from "./types/basics.ts";
 export type { SessionOptions, StoredPrompt } from "./types/cache.ts";
 export type * from "./types/chat.ts";
 export type * from "./types/completion.ts";
@@ -16,13 +19,9 @@ export type * from "./types/constraints.ts";
 export type * from "./types/internals.ts";
 export type * from "./types/loading.ts";
 export type * from "./types/recording.ts";
+export type * from "./types/results.ts";
 export type * from "./types/sampling.ts";
 export type * from "./types/tasks.ts";
-
-export interface Abortable {
-  /** An abort rejects with `signal.reason`, and harms no other call. */
-  signal?: AbortSignal;
-}
 
 export interface Resource extends Disposable {
   /** Frees the memory. Calls that are running, and later ones, reject with "disposed". */
@@ -129,12 +128,6 @@ export interface Stepping extends Sampling, Processing {
   token?: number;
 }
 
-export interface Limits extends Abortable {
-  /** New tokens; 256 by default, 1,024 for a reply that may think, and 8 for complete(). */
-  maxTokens?: number;
-  stop?: readonly string[];
-}
-
 export interface Generating extends Sampling, Processing, Limits {
   /** Guess ahead from the text so far, which is the default, with the draft model, or not at all. Only speed changes. */
   speculate?: "lookup" | "draft" | false;
@@ -152,79 +145,4 @@ export interface BeamOptions extends Penalties, Limits {
   /** False by default. */
   earlyStopping?: boolean;
   onStep?(beams: Beam[]): void;
-}
-
-export interface Token {
-  id: number;
-  /** Shows U+FFFD where the token holds only part of a character. */
-  text: string;
-  bytes: Uint8Array;
-}
-
-/** These figures are the model's own. Reshaped ones appear only in a Trace. */
-export interface Step extends Token, Calling {
-  /** A natural log. */
-  logprob: number;
-  /**
-   * Only on the end token of a constrained text, where it counts towards the text's `logprob` in place of the token's own.
-   * Whatever the constraint forbids counts as an end, so it is 0 where nothing else may come.
-   */
-  endLogprob?: number;
-  /** 0 for the likeliest token. */
-  rank: number;
-  /** The total chance of this token and all likelier ones. */
-  cumulative: number;
-  /** In bits. */
-  entropy: number;
-  topLogprobs: (Token & { logprob: number })[];
-  /** Text that is safe to print now: whole characters, and no part of a stop string. */
-  delta: string;
-  /** As `delta`, for the thought. Each of its steps has one, and it is empty for the tags. */
-  reasoningDelta?: string;
-  /** Absent when nothing was drawn. */
-  seed?: number;
-  /** On the last step only. */
-  finishReason?: FinishReason;
-  /** On a stream's last step only. It is not enumerable, so a replay's steps stay equal whatever was cached. */
-  usage?: Usage;
-}
-
-/** "length" and "context-full" also mean that a constraint was closed early, to fit. */
-export type FinishReason = "eos" | "stop" | "length" | "context-full" | "unrecorded";
-
-/** `steps` includes the end-of-text token where there is one; `text` does not. */
-export interface Scored {
-  text: string;
-  steps: Step[];
-  logprob: number;
-}
-
-export interface Result extends Scored, Calling {
-  /** The thought, without its tags. It is no part of `text`. */
-  reasoning?: string;
-  finishReason: FinishReason;
-  /** Reproduces this result. Absent when nothing was drawn. */
-  seed?: number;
-  usage: Usage;
-  /** With `jsonSchema`: the parsed text. A whole number that a JavaScript number would round is a bigint. */
-  value?: unknown;
-}
-
-export interface Usage {
-  promptTokens: number;
-  /** Prompt tokens that an earlier or concurrent call had already read. */
-  cachedTokens: number;
-  newTokens: number;
-  /** Tokens that speculation guessed, and how many of them stood. */
-  guessed: number;
-  accepted: number;
-}
-
-export interface Beam {
-  id: number;
-  parent?: number;
-  token: Token;
-  logprob: number;
-  score: number;
-  state: "live" | "pruned" | "done";
 }

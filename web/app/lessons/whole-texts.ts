@@ -1,7 +1,8 @@
 import { formatChance, formatOdds, plural } from "../../elements/format.ts";
-import { REPEATS, type Text, typicalChance } from "../../elements/state/comparison.ts";
+import { REPEATS, typicalChance } from "../../elements/state/comparison.ts";
 import { countLooping } from "../../elements/state/loops.ts";
 import { keysOn, PENALTIES } from "../../elements/state/settings.ts";
+import type { Text } from "../../elements/state/setup.ts";
 import type { Lesson } from "./lesson.ts";
 
 const SUM = "One plus one is two. Two plus two is";

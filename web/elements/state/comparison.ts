@@ -3,16 +3,9 @@ import { constraintSource } from "./constraint.ts";
 import { Experiment, pause, SETTLE_MS } from "./experiment.ts";
 import { beamOptions, bounds } from "./search.ts";
 import { laterSeed, penaltyOptions, samplingOptions } from "./settings.ts";
-import type { Round } from "./setup.ts";
+import type { Round, Text } from "./setup.ts";
 
 export const REPEATS = 8;
-
-/** One continuation of the prompt, which grows until it is done. */
-export interface Text {
-  steps: readonly Step[];
-  done: boolean;
-  seed?: number;
-}
 
 function empty(): Text {
   return { steps: [], done: false };

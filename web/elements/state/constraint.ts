@@ -1,6 +1,6 @@
 /** Turns what a reader types into the library's constraint. */
 import type { Constraining } from "nextword";
-import { joined } from "./own-text.ts";
+import { joined } from "../format.ts";
 import type { Settings } from "./settings.ts";
 import { toError } from "./store.ts";
 

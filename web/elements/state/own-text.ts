@@ -1,11 +1,6 @@
 import type { Step } from "nextword";
+import { joined } from "../format.ts";
 import { Experiment, pause, SETTLE_MS } from "./experiment.ts";
-
-/** People leave out the space between a prompt's last word and their first. */
-export function joined(prompt: string, continuation: string): string {
-  const needsSpace = /\S$/.test(prompt) && /^[\p{Script=Latin}\d]/u.test(continuation);
-  return needsSpace ? ` ${continuation}` : continuation;
-}
 
 /** The reader's own continuation, as the model scores it. */
 export class OwnText extends Experiment {

@@ -1,6 +1,13 @@
-import type { Text } from "./comparison.ts";
+import type { Step } from "nextword";
 import { DEFAULTS, randomSeed, type Settings } from "./settings.ts";
 import { Store } from "./store.ts";
+
+/** One continuation of the prompt, which grows until it is done. */
+export interface Text {
+  steps: readonly Step[];
+  done: boolean;
+  seed?: number;
+}
 
 /** The last press of "Run 8 times". Its number gives the seeds, so the texts can always be written again. */
 export interface Round {

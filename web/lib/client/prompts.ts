@@ -1,21 +1,12 @@
 import { invalid } from "../errors.ts";
 import type { EncodedChat, WireChat, WirePrompt, WireThought } from "../protocol.ts";
-import type {
-  Abortable,
-  Constraining,
-  Constraint,
-  Counting,
-  Prompt,
-  Result,
-  Step,
-  Templating,
-} from "../types.ts";
+import type { Abortable, Constraining, Constraint, Counting, Prompt, Templating } from "../types.ts";
 import { boolean, checkOptions, integer, isRecord, oneOf, record, type Schema } from "./checks.ts";
 import type { Connection } from "./connection.ts";
 import { constraining, plainConstraint } from "./constraints.ts";
 import { promptData } from "./prompt-data.ts";
 import { abortable, checkedText } from "./schemas.ts";
-import { callReaders, callsConstraint, offeredTools, toolOptions } from "./tools.ts";
+import { type CallReaders, callReaders, callsConstraint, offeredTools, toolOptions } from "./tools.ts";
 
 const templating: Schema<Templating> = {
   templateVariables: record,
@@ -31,7 +22,7 @@ const templating: Schema<Templating> = {
 const MAX_QUESTIONS = 1000;
 
 /** A call as the worker takes it. */
-export interface Prepared<Options> {
+export interface Prepared<Options> extends Partial<CallReaders> {
   prompt: WirePrompt;
   /** Present if the reply may start with a thought. */
   thought?: WireThought | undefined;
@@ -39,9 +30,6 @@ export interface Prepared<Options> {
   isChat: boolean;
   /** The caller's constraint as plain data. Tools bring one of their own, which holds the caller's. */
   constraint: object | undefined;
-  /** With tools: what takes the calls out of the text. */
-  finish?<Finished extends Result>(result: Finished): Finished;
-  follow?(steps: AsyncIterable<Step>): AsyncIterable<Step>;
 }
 
 /** Turns what callers give as a prompt into what the worker reads. */

@@ -2,11 +2,10 @@
 import type { Calls } from "../constraint/compile.ts";
 import { invalid } from "../errors.ts";
 import { parseJson } from "../json.ts";
-import type { Step, Templating, Tool, ToolCall } from "../types.ts";
+import type { Result, Step, Templating, Tool, ToolCall } from "../types.ts";
 import { type Check, isRecord, listOf, rule, type Schema } from "./checks.ts";
 import { plainSchema } from "./constraints.ts";
 import { promptData } from "./prompt-data.ts";
-import type { Prepared } from "./prompts.ts";
 
 const OPEN = "<tool_call>";
 const CLOSE = "</tool_call>";
@@ -69,8 +68,14 @@ export function callsConstraint(
   };
 }
 
-/** What takes the calls out of a result, and out of a stream. Under a caller's constraint, no text comes before a call. */
-export function callReaders(textMayLead: boolean): Pick<Prepared<unknown>, "finish" | "follow"> {
+/** What takes the calls out of a result, and out of a stream. */
+export interface CallReaders {
+  finish<Finished extends Result>(result: Finished): Finished;
+  follow(steps: AsyncIterable<Step>): AsyncIterable<Step>;
+}
+
+/** Under a caller's constraint, no text comes before a call. */
+export function callReaders(textMayLead: boolean): CallReaders {
   return {
     finish(result) {
       const steps = result.steps.map(callTaker(textMayLead));

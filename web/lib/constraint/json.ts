@@ -4,6 +4,7 @@ import { arrayAutomaton } from "./arrays.ts";
 import { admits, casesOf, isEmpty, maxLengthOf, textsOf, valueAt } from "./cases.ts";
 import { ANY_TEXT, type Dfa, intersect, withLength } from "./dfa.ts";
 import { type Graph, RETURN, type Spell } from "./graph.ts";
+import { MEANINGS } from "./keywords.ts";
 import { about } from "./limits.ts";
 import { memo } from "./memo.ts";
 import { NumberWriter } from "./numbers.ts";
@@ -50,7 +51,7 @@ export class JsonWriter {
 
   /** The part that reads one value of the schema. */
   write(jsonSchema: unknown): number {
-    const root = readSchema(jsonSchema);
+    const root = readSchema(jsonSchema, MEANINGS);
     const start = this.#value(root);
     for (let schema = this.#waiting.pop(); schema; schema = this.#waiting.pop()) {
       const from = this.#value(schema);

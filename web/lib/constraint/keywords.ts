@@ -6,7 +6,7 @@ import { FORMATS } from "./formats.ts";
 import { about, refuse, spend } from "./limits.ts";
 import { lazy } from "./memo.ts";
 import { nextDouble } from "./numbers.ts";
-import type { Keyword } from "./reader.ts";
+import type { Keyword, Meaning } from "./reader.ts";
 import { syntaxError } from "./regex.ts";
 import {
   ANY,
@@ -23,8 +23,6 @@ import {
   WHOLE,
   without,
 } from "./shapes.ts";
-
-export type Meaning = (keyword: Keyword) => readonly Shape[];
 
 /** Restricts values of one kind, and lets the others be. */
 function onlyFor(kind: Kind, rules: Partial<Shape>): Shape[] {

@@ -2,7 +2,6 @@
 import { invalid } from "../errors.ts";
 import type { Dfa } from "./dfa.ts";
 import { isObject, type JsonObject, SchemaDocument } from "./document.ts";
-import { MEANINGS, type Meaning } from "./keywords.ts";
 import { about, MAX_NESTING, spend, tooLarge } from "./limits.ts";
 import { memo } from "./memo.ts";
 import { regexDfa, syntaxError } from "./regex.ts";
@@ -93,6 +92,7 @@ export class Keyword {
   }
 }
 
+export type Meaning = (keyword: Keyword) => readonly Shape[];
 type Meanings = ReadonlyMap<string, Meaning>;
 
 class Reader {
@@ -142,7 +142,7 @@ class Reader {
   }
 }
 
-export function readSchema(root: unknown, meanings: Meanings = MEANINGS): Schema {
+export function readSchema(root: unknown, meanings: Meanings): Schema {
   if (typeof root === "boolean") return root ? ANY : NONE;
   if (!isObject(root)) throw invalid("A JSON schema must be an object or a Boolean.");
   return new Reader(root, meanings).schema(root);

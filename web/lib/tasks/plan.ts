@@ -3,10 +3,10 @@ import { casesOf, isEmpty, maxLengthOf, textsOf, valueAt } from "../constraint/c
 import { ANY_TEXT, type Dfa, intersect, withLength } from "../constraint/dfa.ts";
 import { Graph, RETURN } from "../constraint/graph.ts";
 import { JsonWriter, numbersFor } from "../constraint/json.ts";
-import { MEANINGS, type Meaning } from "../constraint/keywords.ts";
+import { MEANINGS } from "../constraint/keywords.ts";
 import { about, MAX_STEPS, spend, tooLarge, unsupported, withSteps } from "../constraint/limits.ts";
 import { memo } from "../constraint/memo.ts";
-import { readSchema } from "../constraint/reader.ts";
+import { type Meaning, readSchema } from "../constraint/reader.ts";
 import { ANY, type Scalar, type Schema, type Shape } from "../constraint/shapes.ts";
 import { Speller } from "../constraint/speller.ts";
 import { NextwordError } from "../errors.ts";

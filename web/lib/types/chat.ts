@@ -1,4 +1,4 @@
-import type { Abortable } from "../types.ts";
+import type { Abortable } from "./basics.ts";
 import type { Constraining } from "./constraints.ts";
 
 /** Text (with a BOS where the model wants one), exact token ids, or a chat. */

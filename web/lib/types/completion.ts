@@ -1,4 +1,5 @@
-import type { Limits, Scored } from "../types.ts";
+import type { Limits } from "./basics.ts";
+import type { Scored } from "./results.ts";
 
 export interface Completing extends Limits {
   /** The most suggestions to give; 3 by default. */

@@ -1,4 +1,4 @@
-import type { Abortable, Token } from "../types.ts";
+import type { Abortable, Token } from "./basics.ts";
 
 export interface Probing extends Abortable {
   /** An index into the session's tokens; the last by default. */

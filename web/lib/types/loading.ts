@@ -1,4 +1,4 @@
-import type { Abortable } from "../types.ts";
+import type { Abortable } from "./basics.ts";
 
 /**
  * "hf:owner/name[@revision][/file.gguf]"; the URL (in Node also the path) of a GGUF file or of a

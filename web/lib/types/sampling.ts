@@ -1,4 +1,4 @@
-import type { Token } from "../types.ts";
+import type { Token } from "./basics.ts";
 
 /** "Don't repeat yourself", as llama.cpp defines it: a token that extends a repeat of n tokens loses logit. */
 export interface Dry {

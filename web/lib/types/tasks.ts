@@ -1,5 +1,6 @@
-import type { Abortable, Result } from "../types.ts";
+import type { Abortable } from "./basics.ts";
 import type { StandardJsonSchema } from "./constraints.ts";
+import type { Result } from "./results.ts";
 
 export interface Classifying<Label extends string = string> extends Abortable {
   /** Texts with their right labels. Three for each label help much, and they are read once for all later texts. */
