@@ -6,7 +6,8 @@ import { quick } from "../../wasm/toolchain/cmake.mjs";
 import { modelFile } from "./downloads.ts";
 import { Lab } from "./lab.ts";
 import { RANDOM_MODELS, randomModel } from "./random-model.ts";
-import { FASTEST_PEER, type Settings, SUITES } from "./suites.ts";
+import type { Settings } from "./settings.ts";
+import { FASTEST_PEER, SUITES } from "./suites.ts";
 
 const OPTIONS = {
   suites: {

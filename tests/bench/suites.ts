@@ -13,23 +13,10 @@ import { interleave, milliseconds, printTable, quantile, type Row, type Trials }
 import type { Job } from "./page/features.ts";
 import { freshText } from "./prose.ts";
 import { OTHER_BUILD, type Runtime } from "./runtime.ts";
+import type { Settings } from "./settings.ts";
 import { storedPrompt } from "./stored.ts";
-import { gapsFilled, keystrokesSaved, savedByCorpus, savedInOtherLanguages, type Typing } from "./typing.ts";
+import { gapsFilled, keystrokesSaved, savedByCorpus, savedInOtherLanguages } from "./typing.ts";
 import { versus } from "./versus.ts";
-
-export interface Settings {
-  /** GGUF files by their labels. Suites that need only one take the first. */
-  files: Map<string, string>;
-  threads: number[];
-  peers: string[];
-  /** The dist/ of a build to compare with, or "". */
-  otherBuild: string;
-  rounds: number;
-  prefill: number;
-  decode: number;
-  keystrokes: number;
-  typing: Typing;
-}
 
 export const FASTEST_PEER = "wllama-2.3.1";
 const SHORT_PROMPT = 4;

@@ -4,7 +4,7 @@ import { interleave, printTable, type Row, type Trials } from "./measure.ts";
 import type { Task } from "./page/tasks.ts";
 import { OTHER_BUILD } from "./runtime.ts";
 import { serialShare } from "./serial-share.ts";
-import type { Settings } from "./suites.ts";
+import type { Settings } from "./settings.ts";
 
 const LONG_PROMPT = 4096;
 /** A long prompt takes so long that it evens out the machine's changes by itself. */

@@ -1,6 +1,6 @@
 import { decodeText } from "nextword/study";
 import { describe, expect, test } from "vitest";
-import { decodeJson } from "../../web/lib/decode-json.ts";
+import { decodeJson } from "../../web/files/decode-json.ts";
 
 const utf16 = (text: string): Buffer => Buffer.from(text, "utf16le");
 const WINDOWS_SIGNS: Record<string, string> = {

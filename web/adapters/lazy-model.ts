@@ -1,5 +1,5 @@
 import { type LoadOptions, load, type Model, type ModelSource, NextwordError } from "nextword";
-import { abortable } from "../lib/client/abortable.ts";
+import { abortable } from "../shared/abortable.ts";
 
 /** The model behind an adapter: the caller's own, or one that the first request loads. */
 export class LazyModel {

@@ -1,6 +1,6 @@
 /** What the adapters' replies have in common. */
 import type { Constraining, Generating, Model, Prompt, Result, Step, Templating } from "nextword";
-import { isRecord } from "../lib/client/checks.ts";
+import { isRecord } from "../shared/json.ts";
 import { type Storing, storeSystemPrompt } from "./system-prompt.ts";
 
 export type Options = Generating & Templating & Constraining & Storing;

@@ -2,7 +2,7 @@
 import { MAX_SOURCE_LENGTH } from "../lib/constraint/limits.ts";
 import { NextwordError } from "../lib/errors.ts";
 import type { Model } from "../lib/index.ts";
-import { stringifyJson } from "../lib/json.ts";
+import { stringifyJson } from "../shared/json.ts";
 import { type Arguments, usageError } from "./command.ts";
 import { loadModel } from "./model-flags.ts";
 import { readJsonFile, readTextFile } from "./read-text.ts";

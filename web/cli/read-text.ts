@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { addAbortSignal } from "node:stream";
-import { decodeJson } from "../lib/decode-json.ts";
-import { decodeText } from "../lib/decode-text.ts";
+import { decodeJson } from "../files/decode-json.ts";
+import { decodeText } from "../files/decode-text.ts";
 import { usageError } from "./command.ts";
 
 /** Above the longest prompt in any encoding, and some hundred novels. */

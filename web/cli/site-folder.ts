@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { basename, join, resolve, sep } from "node:path";
-import { versionFault } from "../lib/format-version.ts";
+import { versionFault } from "../shared/format-version.ts";
 import { usageError } from "./command.ts";
 import { Output } from "./output.ts";
 import { readJsonFile } from "./read-text.ts";

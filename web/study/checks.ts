@@ -1,15 +1,12 @@
 import { NextwordError } from "nextword";
+import { isRecord } from "../shared/json.ts";
 
 export function invalid(message: string): NextwordError {
   return new NextwordError("invalid-argument", message);
 }
 
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
 export function checkNames(options: unknown, known: readonly string[]): void {
-  if (!isObject(options)) throw invalid("The options must be an object.");
+  if (!isRecord(options)) throw invalid("The options must be an object.");
   const unknown = Object.keys(options).find((name) => !known.includes(name));
   if (unknown !== undefined) throw invalid(`Unknown option "${unknown}". Use ${known.join(", ")}.`);
 }

@@ -1,4 +1,4 @@
-export { decodeText } from "../lib/decode-text.ts";
+export { decodeText } from "../files/decode-text.ts";
 export { calibrate } from "./conformal.ts";
 export { reportHtml } from "./report.ts";
 export { study } from "./study.ts";

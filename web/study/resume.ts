@@ -1,12 +1,13 @@
 // Checks a saved study, and carries its finished work into a new one.
-import { versionFault } from "../lib/format-version.ts";
-import { invalid, isObject } from "./checks.ts";
+import { versionFault } from "../shared/format-version.ts";
+import { isRecord } from "../shared/json.ts";
+import { invalid } from "./checks.ts";
 import type { Row, Study } from "./types.ts";
 
 const isNumber = (value: unknown): boolean => typeof value === "number";
 
 function isListOf(value: unknown, holds: (item: Record<string, unknown>) => boolean): boolean {
-  return Array.isArray(value) && value.every((item) => isObject(item) && holds(item));
+  return Array.isArray(value) && value.every((item) => isRecord(item) && holds(item));
 }
 
 function isSample({ text, ids, ended, logprob }: Record<string, unknown>): boolean {
@@ -21,8 +22,8 @@ function isSample({ text, ids, ended, logprob }: Record<string, unknown>): boole
 
 function isCalibration(value: unknown): boolean {
   return (
-    isObject(value) &&
-    isObject(value.heldOut) &&
+    isRecord(value) &&
+    isRecord(value.heldOut) &&
     isListOf(value.conformal, (bin) => isNumber(bin.maxEntropy) && isNumber(bin.topP)) &&
     isListOf(value.heldOutByBin, (bin) => isNumber(bin.positions))
   );
@@ -30,12 +31,12 @@ function isCalibration(value: unknown): boolean {
 
 /** `refuse` makes the error from a reason, such as "it is damaged". */
 export function parseStudy(saved: unknown, refuse: (reason: string) => Error): Study {
-  if (!isObject(saved) || saved.format !== "nextword-study") throw refuse("it is not a saved study");
+  if (!isRecord(saved) || saved.format !== "nextword-study") throw refuse("it is not a saved study");
   const fault = versionFault(saved.version, 1);
   if (fault) throw refuse(fault);
   const { model, prompts, rows, calibration } = saved;
   const isWhole =
-    isObject(model) &&
+    isRecord(model) &&
     Array.isArray(prompts) &&
     (calibration === undefined || isCalibration(calibration)) &&
     isListOf(

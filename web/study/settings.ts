@@ -1,5 +1,6 @@
 import { type Model, NextwordError, type Result } from "nextword";
-import { invalid, isObject } from "./checks.ts";
+import { isRecord } from "../shared/json.ts";
+import { invalid } from "./checks.ts";
 import type { Setting } from "./types.ts";
 
 export const DEFAULT_SETTINGS: readonly Setting[] = [
@@ -48,7 +49,7 @@ export async function checkSettings(
   if (settings.length > MAX_SETTINGS)
     throw invalid(`settings has ${settings.length} entries; the limit is ${MAX_SETTINGS}.`);
   for (const setting of settings) {
-    if (!isObject(setting)) throw invalid("Each of settings must be an object.");
+    if (!isRecord(setting)) throw invalid("Each of settings must be an object.");
     if (!["string", "undefined"].includes(typeof setting.name))
       throw invalid("A setting's name must be text.");
     const shared = ["maxTokens", "seed", "signal"].find((option) => option in setting);

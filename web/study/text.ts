@@ -1,5 +1,5 @@
 // Tidies text as people save it, so that the way a file was saved does not change a study.
-import { nfc } from "../lib/nfc.ts";
+import { nfc } from "../shared/nfc.ts";
 
 /** A terminal's colour codes, other control characters but tabs, byte order marks and soft breaks. */
 const INVISIBLE = /\p{Cc}\[[\d;]*m|[^\P{Cc}\t]|[\ufeff\u00ad\u200b]/gu;

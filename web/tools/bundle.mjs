@@ -21,8 +21,8 @@ const SHARE_LIBRARY = {
 
 /** The detector of encodings is a hundred times the size of the rest, so a user's bundler must be able to drop it. */
 const SHARE_LIBRARY_AND_DETECTOR = {
-  input: { external: ["nextword", "../lib/decode-text.ts"], makeAbsoluteExternalsRelative: false },
-  output: { paths: { nextword: "./index.js", "../lib/decode-text.ts": "./decode-text.js" } },
+  input: { external: ["nextword", "../files/decode-text.ts"], makeAbsoluteExternalsRelative: false },
+  output: { paths: { nextword: "./index.js", "../files/decode-text.ts": "./decode-text.js" } },
 };
 
 /** Every source file that has gone into a bundle. */
@@ -50,7 +50,7 @@ export async function bundle() {
   await bundleScript("tasks", "web/lib/tasks/index.ts");
   await bundleScript("converter", "web/lib/checkpoint/convert.ts");
   await bundleScript("elements", "web/elements/index.ts", SHARE_LIBRARY);
-  await bundleScript("decode-text", "web/lib/decode-text.ts");
+  await bundleScript("decode-text", "web/files/decode-text.ts", SHARE_LIBRARY);
   await bundleScript("study", "web/study/index.ts", SHARE_LIBRARY_AND_DETECTOR);
   await bundleScript("autocomplete", "web/autocomplete/index.ts", SHARE_LIBRARY);
   await bundleScript("codemirror", "web/autocomplete/codemirror/index.ts", SHARE_LIBRARY);

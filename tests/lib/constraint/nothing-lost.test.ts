@@ -2,7 +2,7 @@
 import { load } from "nextword";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { parseJson, stringifyJson } from "../../../web/lib/json.ts";
+import { parseJson, stringifyJson } from "../../../web/shared/json.ts";
 import { accepted, Dice, useRandomModel, validator, walks } from "./support.ts";
 
 useRandomModel();

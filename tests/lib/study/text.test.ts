@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { decodeText } from "../../../web/lib/decode-text.ts";
+import { decodeText } from "../../../web/files/decode-text.ts";
 import { cleanProse } from "../../../web/study/text.ts";
 
 const WRAPPED = `Chapter 1

@@ -6,7 +6,7 @@ import type {
   LanguageModelV3ToolCall,
 } from "@ai-sdk/provider";
 import type { LoadOptions, Model, ModelSource } from "nextword";
-import { stringifyJson } from "../../lib/json.ts";
+import { stringifyJson } from "../../shared/json.ts";
 import { LazyModel } from "../lazy-model.ts";
 import {
   isCut,

@@ -1,6 +1,6 @@
 /** POST /chat/completions */
 import type { Constraint, Message, MessageContent, Step, Templating, Tool } from "nextword";
-import { parseJson, stringifyJson } from "../../lib/json.ts";
+import { parseJson, stringifyJson } from "../../shared/json.ts";
 import { described, isLast, type Part, randomId, withEffort } from "../replies.ts";
 import { finishReasonOf, finite, type Job, listedSteps } from "./endpoint.ts";
 import { RequestError, unsupported } from "./errors.ts";

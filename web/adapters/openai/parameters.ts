@@ -1,5 +1,6 @@
 /** Reads the parameters that chat completions and completions share. */
-import { isRecord } from "../../lib/client/checks.ts";
+
+import { isRecord } from "../../shared/json.ts";
 import { type Options, seedOf, topKOf } from "../replies.ts";
 import { RequestError, unsupported } from "./errors.ts";
 import { SAME_MEANING, WITHOUT_EFFECT } from "./names.ts";

@@ -1,6 +1,6 @@
 /** The one model behind all sessions of a `LanguageModel`. */
 import { type LoadOptions, type Model, type ModelSource, type Progress, probe } from "nextword";
-import { abortable } from "../../lib/client/abortable.ts";
+import { abortable } from "../../shared/abortable.ts";
 import { isModel, LazyModel } from "../lazy-model.ts";
 import type { Monitor } from "./events.ts";
 

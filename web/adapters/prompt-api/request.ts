@@ -1,6 +1,6 @@
 /** Checks what a caller of the Prompt API gives, and turns it into the library's terms. */
 import type { Message, Sampling, Tool } from "nextword";
-import { isRecord } from "../../lib/client/checks.ts";
+import { isRecord } from "../../shared/json.ts";
 import type { Options } from "../replies.ts";
 import { notSupported } from "./errors.ts";
 

@@ -1,8 +1,8 @@
 /** What `LanguageModel.create()` gives. */
 import { type Message, type Model, NextwordError, type Sampling, type ToolCall } from "nextword";
-import { abortable } from "../../lib/client/abortable.ts";
-import { Queue } from "../../lib/client/queue.ts";
-import { stringifyJson } from "../../lib/json.ts";
+import { abortable } from "../../shared/abortable.ts";
+import { stringifyJson } from "../../shared/json.ts";
+import { Queue } from "../../shared/queue.ts";
 import { isCut, isLast, type Options, randomId } from "../replies.ts";
 import { storeSystemPrompt } from "../system-prompt.ts";
 import {

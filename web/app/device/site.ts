@@ -1,7 +1,7 @@
 import catalog from "../../../models/catalog.json";
 import { nameOf } from "../../elements/format.ts";
 import type { Offer } from "../../elements/state/shared-model.ts";
-import { versionFault } from "../../lib/format-version.ts";
+import { versionFault } from "../../shared/format-version.ts";
 
 export interface Listed extends Offer {
   source: string;

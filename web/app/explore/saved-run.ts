@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { TOY } from "../../elements/state/model-choice.ts";
 import { parseSettings, type Settings } from "../../elements/state/settings.ts";
 import { toError } from "../../elements/state/store.ts";
-import { versionFault } from "../../lib/format-version.ts";
+import { versionFault } from "../../shared/format-version.ts";
 import { isAddress } from "./link.ts";
 import type { Replay } from "./replay.ts";
 import { MODEL_IDENTITY } from "./stored-shelf.ts";

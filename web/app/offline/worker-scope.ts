@@ -1,5 +1,5 @@
 // What the parts of the service worker have in common.
-import { hasRelaxedSimd } from "../../lib/simd.ts";
+import { hasRelaxedSimd } from "../../shared/simd.ts";
 
 /** Filled in by the build: the files of the page and of the library, and a hash of them all. */
 declare const BUILD: { version: string; files: string[]; library: string[] };

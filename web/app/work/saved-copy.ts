@@ -1,7 +1,7 @@
 // The files of "Save a copy": a JSON object of keys and their texts, as they stand in storage.
 import * as z from "zod/mini";
 import { formatBytes } from "../../elements/format.ts";
-import { decodeJson } from "../../lib/decode-json.ts";
+import { decodeJson } from "../../files/decode-json.ts";
 import { freshId, parseKey } from "./keys.ts";
 import { type Format, type Holding, type Work, work } from "./work.ts";
 import { print } from "./work-record.ts";

@@ -1,7 +1,7 @@
 import type { ReactiveControllerHost } from "lit";
 import { formatBytes } from "../../elements/format.ts";
 import { fileError } from "../../elements/state/store.ts";
-import { decodeJson } from "../../lib/decode-json.ts";
+import { decodeJson } from "../../files/decode-json.ts";
 import { isJson, ViewFiles } from "./view-files.ts";
 
 /** More than the longest novels, and about all that a browser will store. */
@@ -21,7 +21,7 @@ async function textOf(file: File): Promise<string> {
 }
 
 async function textDecoder(): Promise<(bytes: Uint8Array) => string> {
-  const { decodeText } = await import("../../lib/decode-text.ts").catch(() => {
+  const { decodeText } = await import("../../files/decode-text.ts").catch(() => {
     throw new Error(
       "The code that reads files could not be fetched. Paste the text, or go online and reload.",
     );

@@ -3,7 +3,7 @@
 import { fstatSync, openSync, readSync } from "node:fs";
 import { parentPort, workerData } from "node:worker_threads";
 import type { NextwordError } from "../../lib/errors.ts";
-import { hasRelaxedSimd } from "../../lib/simd.ts";
+import { hasRelaxedSimd } from "../../shared/simd.ts";
 import type { Comparison, Job, Report } from "./protocol.ts";
 
 type Calibrator = Record<Job["task"], (job: object) => NextwordError | undefined>;

@@ -1,5 +1,6 @@
 /** Lets a template call the functions in `templateVariables`, which stay on the caller's thread. */
-import { isRecord } from "../client/checks.ts";
+
+import { isRecord } from "../../shared/json.ts";
 import type { Value } from "./budget.ts";
 import { FUNCTION_KEY, type Question, type WireChat } from "./protocol.ts";
 

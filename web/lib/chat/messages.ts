@@ -1,5 +1,7 @@
 /** Checks a chat that came from a caller, and gives it the one shape that templates expect. */
-import { isRecord, oneOf, rule, string } from "../client/checks.ts";
+
+import { isRecord } from "../../shared/json.ts";
+import { oneOf, rule, string } from "../client/checks.ts";
 import { invalid } from "../errors.ts";
 import type { Message, MessageContent, ToolCall } from "../types.ts";
 

@@ -4,8 +4,8 @@
 // Instead, each character of a message that could start a control token is followed by a marker, which
 // travels through the template with it. Taking the markers out again gives the places.
 
+import { nfc } from "../../shared/nfc.ts";
 import { invalid, NextwordError } from "../errors.ts";
-import { nfc } from "../nfc.ts";
 import type { Tool } from "../types.ts";
 import { textOf } from "./alternate.ts";
 import { runTemplate } from "./jinja.ts";

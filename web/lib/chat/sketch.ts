@@ -2,7 +2,9 @@
  * Writes a JSON schema in a short form for a model to read. Nothing in it has quotes, since a small model that has seen
  * `"city": "Oslo"` writes just that, whatever it is asked.
  */
-import { isObject, type JsonObject, SchemaDocument } from "../constraint/document.ts";
+
+import { isRecord } from "../../shared/json.ts";
+import { type JsonObject, SchemaDocument } from "../constraint/document.ts";
 import { MAX_STEPS, withSteps } from "../constraint/limits.ts";
 
 /** The constraint knows the rest of a long enum. */
@@ -29,7 +31,7 @@ export function sketchSchema(root: object | boolean, room: number): string {
   }
 
   function sketch(schema: unknown): string {
-    if (!isObject(schema)) return counted("any");
+    if (!isRecord(schema)) return counted("any");
     if (left <= 0 || trail.has(schema)) return "...";
     trail.add(schema);
     const parts = [
@@ -65,16 +67,16 @@ export function sketchSchema(root: object | boolean, room: number): string {
   }
 
   function items({ prefixItems, items }: JsonObject): string[] {
-    return [...each(prefixItems ?? items, sketch), ...(isObject(items) ? [sketch(items), "..."] : [])];
+    return [...each(prefixItems ?? items, sketch), ...(isRecord(items) ? [sketch(items), "..."] : [])];
   }
 
   function properties({ properties, required, additionalProperties }: JsonObject): string[] {
     const needed = new Set(Array.isArray(required) ? required : []);
     const named = each<[string, unknown]>(
-      Object.entries(isObject(properties) ? properties : {}),
+      Object.entries(isRecord(properties) ? properties : {}),
       ([key, member]) => `${counted(key.slice(0, room))}${needed.has(key) ? "" : "?"}: ${sketch(member)}`,
     );
-    return isObject(additionalProperties) ? [...named, `string: ${sketch(additionalProperties)}`] : named;
+    return isRecord(additionalProperties) ? [...named, `string: ${sketch(additionalProperties)}`] : named;
   }
 
   return sketch(root);

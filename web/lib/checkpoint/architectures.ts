@@ -1,29 +1,6 @@
 // How each family of checkpoints maps onto GGUF. Names and row orders are those of llama.cpp's converter.
 
-import { type ReadHybrid, readLfm2, readQwen35 } from "./hybrids.ts";
-
-/** The sizes that only a hybrid has. */
-export const HYBRID_EXTENTS = {
-  taps: 0,
-  gatedSignal: 0,
-  gatedQueries: 0,
-  deltaHead: 0,
-  keyHeads: 0,
-  valueHeads: 0,
-  values: 0,
-  deltaQkv: 0,
-};
-
-export type Extent =
-  | "width"
-  | "hidden"
-  | "vocab"
-  | "context"
-  | "head"
-  | "queries"
-  | "keys"
-  | "qkv"
-  | keyof typeof HYBRID_EXTENTS;
+import { type Extent, type ReadHybrid, readLfm2, readQwen35 } from "./hybrids.ts";
 
 /**
  * - transpose: GPT-2's Conv1D layers store their matrices input-first.

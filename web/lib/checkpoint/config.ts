@@ -1,8 +1,9 @@
 // Reads config.json. A setting that would change the model's results is either carried over or refused.
 // Which sizes can run is left to the core, which sees the converted header before any weights are read.
 
-import { ARCHITECTURES, type Architecture, type Extent, HYBRID_EXTENTS } from "./architectures.ts";
+import { ARCHITECTURES, type Architecture } from "./architectures.ts";
 import { count, type MetadataEntry } from "./gguf-writer.ts";
+import { type Extent, HYBRID_EXTENTS } from "./hybrids.ts";
 import { readRope } from "./rope.ts";
 import { Settings } from "./settings.ts";
 import type { JsonObject } from "./text-files.ts";

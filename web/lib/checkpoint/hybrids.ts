@@ -1,8 +1,30 @@
 // The settings of families in which only some layers have attention.
 
-import type { Extent } from "./architectures.ts";
 import { count, type MetadataEntry } from "./gguf-writer.ts";
 import type { Settings } from "./settings.ts";
+
+/** The sizes that only a hybrid has. */
+export const HYBRID_EXTENTS = {
+  taps: 0,
+  gatedSignal: 0,
+  gatedQueries: 0,
+  deltaHead: 0,
+  keyHeads: 0,
+  valueHeads: 0,
+  values: 0,
+  deltaQkv: 0,
+};
+
+export type Extent =
+  | "width"
+  | "hidden"
+  | "vocab"
+  | "context"
+  | "head"
+  | "queries"
+  | "keys"
+  | "qkv"
+  | keyof typeof HYBRID_EXTENTS;
 
 export interface Hybrid {
   /** For each layer, whether it has attention. */

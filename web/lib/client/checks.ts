@@ -1,4 +1,6 @@
 /** Checks the shape of what callers pass. Ranges that depend on the model are checked by the core. */
+
+import { isRecord } from "../../shared/json.ts";
 import { invalid } from "../errors.ts";
 import { checkSize, MAX_ENTRIES } from "./limits.ts";
 
@@ -13,10 +15,6 @@ function show(value: unknown): string {
   if (!isRecord(value)) return String(value);
   const kind = value[Symbol.toStringTag as never];
   return kind ? `an instance of ${String(kind)}` : "an object";
-}
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 export function rule(expected: string, holds: (value: unknown) => boolean): Check {

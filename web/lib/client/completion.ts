@@ -1,5 +1,6 @@
+import { isRecord } from "../../shared/json.ts";
 import type { Completing, Suggestion } from "../types.ts";
-import { boolean, checkOptions, integer, isRecord, listOf, number, type Schema, string } from "./checks.ts";
+import { boolean, checkOptions, integer, listOf, number, type Schema, string } from "./checks.ts";
 import type { Connection } from "./connection.ts";
 import { checkSize } from "./limits.ts";
 import * as schemas from "./schemas.ts";

@@ -1,8 +1,8 @@
+import { abortable, type Signals } from "../../shared/abortable.ts";
 import { invalid, NextwordError } from "../errors.ts";
 import type { Call, Reply, Stopped } from "../protocol.ts";
 import type { Processing } from "../types.ts";
 import type { Services } from "../worker/services.ts";
-import { abortable, type Signals } from "./abortable.ts";
 import { spawnWorker } from "./spawn.ts";
 
 type Method = keyof Services;

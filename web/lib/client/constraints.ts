@@ -1,7 +1,8 @@
 /** The caller's side of `constraint`: its shape, its plain form for the worker, and the `value` of a result. */
+
+import { isRecord, parseJson } from "../../shared/json.ts";
 import { MAX_PATTERN_LENGTH } from "../constraint/limits.ts";
 import { invalid, NextwordError } from "../errors.ts";
-import { parseJson } from "../json.ts";
 import type {
   Constraining,
   Constraint,
@@ -10,7 +11,7 @@ import type {
   SchemaConstraint,
   StandardJsonSchema,
 } from "../types.ts";
-import { type Check, fieldsOf, isRecord, listOf, rule, type Schema, string } from "./checks.ts";
+import { type Check, fieldsOf, listOf, rule, type Schema, string } from "./checks.ts";
 import { promptData } from "./prompt-data.ts";
 
 interface Validating {

@@ -1,10 +1,11 @@
+import { isRecord } from "../../shared/json.ts";
 import { builds, checksumsUrl, converterUrl, scriptUrls } from "../assets.ts";
 import { checkPlatform } from "../platform.ts";
 import { resolveSource } from "../sources/resolve.ts";
 import type { FetchOptions, LoadOptions, Model, ModelSource, TableModel, Tokenizer } from "../types.ts";
 import type { WireSource } from "../worker/loading.ts";
 import type { LoadRequest } from "../worker/services.ts";
-import { checkOptions, isRecord, plainCopy } from "./checks.ts";
+import { checkOptions, plainCopy } from "./checks.ts";
 import { Connection } from "./connection.ts";
 import { fetching, loading } from "./load-schemas.ts";
 import { RemoteModel } from "./model.ts";

@@ -1,3 +1,4 @@
+import { Queue } from "../../shared/queue.ts";
 import { NextwordError } from "../errors.ts";
 import type { WireLikely, WireResult, WireStart } from "../protocol.ts";
 import type {
@@ -39,7 +40,6 @@ import {
 } from "./defaults.ts";
 import { checkListed, checkSize, MAX_BEAM_TOKENS, MAX_RUNNING_CALLS, MAX_RUNNING_TASKS } from "./limits.ts";
 import { type Prepared, Prompts } from "./prompts.ts";
-import { Queue } from "./queue.ts";
 import * as schemas from "./schemas.ts";
 import { type Backend, RemoteSession, type Rules } from "./session.ts";
 import { LONG_SOURCE, SideCompiler } from "./side-compiler.ts";

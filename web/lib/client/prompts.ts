@@ -1,7 +1,8 @@
+import { isRecord } from "../../shared/json.ts";
 import { invalid } from "../errors.ts";
 import type { EncodedChat, WireChat, WirePrompt, WireThought } from "../protocol.ts";
 import type { Abortable, Constraining, Constraint, Counting, Prompt, Templating } from "../types.ts";
-import { boolean, checkOptions, integer, isRecord, oneOf, record, type Schema } from "./checks.ts";
+import { boolean, checkOptions, integer, oneOf, record, type Schema } from "./checks.ts";
 import type { Connection } from "./connection.ts";
 import { constraining, plainConstraint } from "./constraints.ts";
 import { promptData } from "./prompt-data.ts";

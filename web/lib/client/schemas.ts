@@ -1,4 +1,6 @@
 /** The options that each call takes. */
+
+import { isRecord } from "../../shared/json.ts";
 import type { WireText } from "../protocol.ts";
 import type {
   Abortable,
@@ -22,7 +24,6 @@ import {
   callback,
   fieldsOf,
   integer,
-  isRecord,
   listOf,
   MAX_INT32,
   number,

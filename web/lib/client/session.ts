@@ -1,3 +1,4 @@
+import { abortable, type Signals } from "../../shared/abortable.ts";
 import { invalid, NextwordError } from "../errors.ts";
 import type { WireGenerating, WireStart, WireStep } from "../protocol.ts";
 import type {
@@ -15,7 +16,6 @@ import type {
   Token,
   Trace,
 } from "../types.ts";
-import { abortable, type Signals } from "./abortable.ts";
 import { bindMembers } from "./bind-members.ts";
 import { checkOptions, integer } from "./checks.ts";
 import type { Connection } from "./connection.ts";

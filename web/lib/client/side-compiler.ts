@@ -1,6 +1,6 @@
+import { Queue } from "../../shared/queue.ts";
 import { scriptUrls } from "../assets.ts";
 import { Connection } from "./connection.ts";
-import { Queue } from "./queue.ts";
 
 /** A `quoteFrom` of this many characters compiles in about the time that a worker takes to start. */
 export const LONG_SOURCE = 10_000;

@@ -1,10 +1,12 @@
 /** Checks the arguments of classify() and extract(), whose work is the worker's. */
+
+import { isRecord } from "../../shared/json.ts";
 import { MAX_SOURCE_LENGTH } from "../constraint/limits.ts";
 import { invalid } from "../errors.ts";
 import type { Classifying as ClassifyRequest } from "../tasks/classify.ts";
 import type { Extracting as ExtractRequest } from "../tasks/extract.ts";
 import type { Abortable, Classifying, Extracting } from "../types.ts";
-import { type Check, checkOptions, integer, isRecord, listOf, recordOf, rule, string } from "./checks.ts";
+import { type Check, checkOptions, integer, listOf, recordOf, rule, string } from "./checks.ts";
 import { plainSchema, schemaObject } from "./constraints.ts";
 import { checkSize } from "./limits.ts";
 import { promptData } from "./prompt-data.ts";

@@ -1,9 +1,10 @@
 /** Tool calls in the form that Qwen and Granite write: <tool_call>, a line of JSON, </tool_call>. */
+
+import { isRecord, parseJson } from "../../shared/json.ts";
 import type { Calls } from "../constraint/compile.ts";
 import { invalid } from "../errors.ts";
-import { parseJson } from "../json.ts";
 import type { Result, Step, Templating, Tool, ToolCall } from "../types.ts";
-import { type Check, isRecord, listOf, rule, type Schema } from "./checks.ts";
+import { type Check, listOf, rule, type Schema } from "./checks.ts";
 import { plainSchema } from "./constraints.ts";
 import { promptData } from "./prompt-data.ts";
 

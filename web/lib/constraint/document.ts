@@ -1,12 +1,10 @@
 // A schema as a document: where each part stands, and what a `$ref` points to. Nothing is ever fetched.
+
+import { isRecord } from "../../shared/json.ts";
 import { invalid } from "../errors.ts";
 import { MAX_NESTING, spend, tooLarge, unsupported } from "./limits.ts";
 
 export type JsonObject = Record<string, unknown>;
-
-export function isObject(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 /** The base of a document that names none. */
 const DEFAULT_BASE = "schema://local/";
@@ -41,7 +39,7 @@ export class SchemaDocument {
   readonly #named = new Map<string, unknown>();
 
   constructor(root: unknown) {
-    this.draft = Number((isObject(root) && /draft-0(\d)/.exec(String(root.$schema))?.[1]) || Infinity);
+    this.draft = Number((isRecord(root) && /draft-0(\d)/.exec(String(root.$schema))?.[1]) || Infinity);
     this.#named.set(`${DEFAULT_BASE}#`, root);
     this.#index(root, "#", DEFAULT_BASE, "schema", 0);
   }
@@ -52,7 +50,7 @@ export class SchemaDocument {
     if (role === "data" && !isJson) throw invalid(`The schema at ${path} is not JSON.`);
     if (typeof value !== "object" || value === null) return;
     if (depth > MAX_NESTING) tooLarge(MAX_NESTING, "levels of nesting");
-    const hasKeywords = role === "schema" && isObject(value);
+    const hasKeywords = role === "schema" && isRecord(value);
     const base = hasKeywords ? this.#register(value, outerBase) : outerBase;
     if (!this.#places.has(value)) this.#places.set(value, { path, base });
     for (const [key, member] of Object.entries(value)) {

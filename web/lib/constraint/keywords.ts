@@ -1,7 +1,8 @@
 // What each keyword of JSON Schema means, in every draft's spelling.
+
+import { isRecord } from "../../shared/json.ts";
 import { stringsOutside } from "./cases.ts";
 import { complement, noneOf } from "./dfa.ts";
-import { isObject } from "./document.ts";
 import { FORMATS } from "./formats.ts";
 import { about, refuse, spend } from "./limits.ts";
 import { lazy } from "./memo.ts";
@@ -130,7 +131,7 @@ const properties: Meaning = (keyword) => {
   return onlyFor("object", {
     properties: new Map(entries.map(([key, member]) => [key, member.schema()])),
     required: entries
-      .filter(([, { value }]) => isObject(value) && value.required === true)
+      .filter(([, { value }]) => isRecord(value) && value.required === true)
       .map(([key]) => key),
   });
 };
@@ -179,7 +180,7 @@ function appliedWith(keyword: Keyword, evaluating: RegExp): Keyword[] {
     }
     const add = (schema: unknown, certain: boolean) => {
       spend(4);
-      if (isObject(schema) && !applied.has(schema)) applied.set(schema, certain);
+      if (isRecord(schema) && !applied.has(schema)) applied.set(schema, certain);
     };
     if (owner.$ref !== undefined) add(keyword.reader.document.target(owner), always);
     for (const name of ["allOf", "anyOf", "oneOf"]) {
@@ -223,7 +224,7 @@ function implies(condition: readonly Shape[], consequence: readonly Shape[]): Sh
 const dependencies: Meaning = (keyword) =>
   keyword.entries().reduce((shapes, [key, member]) => {
     const present = shapeOf("object", { required: [key] });
-    if (typeof member.value === "boolean" || isObject(member.value)) {
+    if (typeof member.value === "boolean" || isRecord(member.value)) {
       return meetAll(shapes, implies([present], member.schema().shapes));
     }
     const needed = (Array.isArray(member.value) ? member.list() : [member]).map((name) => name.string());

@@ -1,7 +1,9 @@
 // Turns the parts of a JSON schema into sets of values, each when it is first needed.
+
+import { isRecord } from "../../shared/json.ts";
 import { invalid } from "../errors.ts";
 import type { Dfa } from "./dfa.ts";
-import { isObject, type JsonObject, SchemaDocument } from "./document.ts";
+import { type JsonObject, SchemaDocument } from "./document.ts";
 import { about, MAX_NESTING, spend, tooLarge } from "./limits.ts";
 import { memo } from "./memo.ts";
 import { regexDfa, syntaxError } from "./regex.ts";
@@ -69,13 +71,13 @@ export class Keyword {
   }
 
   entries(): [string, Keyword][] {
-    const entries = isObject(this.value) ? Object.entries(this.value) : this.expected("an object");
+    const entries = isRecord(this.value) ? Object.entries(this.value) : this.expected("an object");
     return entries.flatMap(([key, value]) => (value === undefined ? [] : [[key, this.#member(value)]]));
   }
 
   schema(): Schema {
     if (typeof this.value === "boolean") return this.value ? ANY : NONE;
-    return isObject(this.value) ? this.reader.schema(this.value) : this.expected("written with schemas");
+    return isRecord(this.value) ? this.reader.schema(this.value) : this.expected("written with schemas");
   }
 
   branches(): (readonly Shape[])[] {
@@ -144,6 +146,6 @@ class Reader {
 
 export function readSchema(root: unknown, meanings: Meanings): Schema {
   if (typeof root === "boolean") return root ? ANY : NONE;
-  if (!isObject(root)) throw invalid("A JSON schema must be an object or a Boolean.");
+  if (!isRecord(root)) throw invalid("A JSON schema must be an object or a Boolean.");
   return new Reader(root, meanings).schema(root);
 }

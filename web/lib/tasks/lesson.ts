@@ -1,5 +1,6 @@
 /** The wording of extraction's questions, and the worked examples that teach a model to answer them. */
-import { isObject } from "../constraint/document.ts";
+
+import { isRecord } from "../../shared/json.ts";
 import { numbersIn } from "./numbers.ts";
 import type { Plan } from "./plan.ts";
 import { inWords } from "./words.ts";
@@ -121,7 +122,7 @@ export function workedExample(root: Plan, { text, value }: { text: string; value
   const numbers = numbersIn(text);
   function lines(plan: Plan, name: Name, given: unknown): string[] {
     if (plan.kind === "object") {
-      const known = new Map(isObject(given) ? Object.entries(given) : []);
+      const known = new Map(isRecord(given) ? Object.entries(given) : []);
       const members =
         plan.variants.find((variant) =>
           [...known.keys()].every((key) => variant.some((member) => member.key === key)),

@@ -1,11 +1,11 @@
 /** Picks the build of the core that this engine can run, and starts it. */
 import type { MainModule, ThreadPool } from "#core";
+import { hasRelaxedSimd, hasSimd } from "../../shared/simd.ts";
 import { NextwordError } from "../errors.ts";
 import { importScript } from "../import-script.ts";
 import { node } from "../platform.ts";
 import type { Builds, Simd } from "../protocol.ts";
 import { sameOriginScript } from "../same-origin.ts";
-import { hasRelaxedSimd, hasSimd } from "../simd.ts";
 import { Fuse } from "./fuse.ts";
 
 export interface CoreOptions {

@@ -1,5 +1,5 @@
 /** The worker's entry: it answers each request with the method of that name. */
-import { abortable } from "../client/abortable.ts";
+import { abortable } from "../../shared/abortable.ts";
 import { NextwordError } from "../errors.ts";
 import { node } from "../platform.ts";
 import type { Call, Processed, Reply, Request, Stopped } from "../protocol.ts";

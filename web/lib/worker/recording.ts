@@ -1,8 +1,8 @@
 /** Checks a recording's header, and hands its body to the core. docs/recordings.md has the format. */
 import type { Model } from "#core";
+import { versionFault } from "../../shared/format-version.ts";
 import { toHex } from "../cache/entries.ts";
 import { NextwordError } from "../errors.ts";
-import { versionFault } from "../format-version.ts";
 import type { Hasher } from "../sources/checksums.ts";
 import type { ModelInfo, RecordingInfo } from "../types.ts";
 import type { Core } from "./core.ts";

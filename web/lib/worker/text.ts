@@ -1,5 +1,5 @@
 import type { Tokenizer } from "#core";
-import { nfc } from "../nfc.ts";
+import { nfc } from "../../shared/nfc.ts";
 import type { WirePrompt, WireText } from "../protocol.ts";
 
 /** JavaScript knows Unicode normalization already, so the core carries no tables for it. */

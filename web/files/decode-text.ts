@@ -2,7 +2,7 @@
 // Node's own TextDecoder gets some of the code pages wrong.
 import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
 import { chardet } from "jschardet";
-import { invalid } from "./errors.ts";
+import { NextwordError } from "nextword";
 
 /** Unicode and the code pages of Windows, by the detector's names and the decoder's. */
 const ENCODINGS: Record<string, string> = {
@@ -36,7 +36,7 @@ const DOCUMENTS: Record<string, string> = {
 export function decodeText(bytes: Uint8Array): string {
   for (const [start, format] of Object.entries(DOCUMENTS)) {
     if (String.fromCharCode(...bytes.subarray(0, start.length)) === start)
-      throw invalid(`This is ${format}. Save it as plain text.`);
+      throw new NextwordError("invalid-argument", `This is ${format}. Save it as plain text.`);
   }
   const endOfAscii = bytes.findIndex((byte) => byte > 0x7f);
   // An even start keeps the pairs of UTF-16.
@@ -46,6 +46,6 @@ export function decodeText(bytes: Uint8Array): string {
   try {
     return new TextDecoder(encoding, { fatal: true }).decode(bytes);
   } catch (cause) {
-    throw invalid("This is damaged, or not text. Save it as UTF-8.", { cause });
+    throw new NextwordError("invalid-argument", "This is damaged, or not text. Save it as UTF-8.", { cause });
   }
 }

@@ -26,3 +26,7 @@ export function stringifyJson(value: unknown): string {
   );
   return (swapped ?? "null").replace(STRING_OR_NUMBER, (token) => numbers[Number(token)] ?? token);
 }
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
