@@ -32,7 +32,15 @@ const DOCUMENTS: Record<string, string> = {
   "PK\x03\x04": "a Word document or another ZIP archive",
 };
 
-/** Decodes UTF-8, UTF-16 or a code page of Windows, with or without a byte order mark. */
+/**
+ * Decodes UTF-8, UTF-16 or a code page of Windows (1250 to 1257, Thai, Japanese, Korean or Chinese), with or
+ * without a byte order mark. The command reads its texts with this too.
+ *
+ * Text that is not valid Unicode has its code page detected from its letters. That takes a few sentences to
+ * be reliable, so save a shorter text as UTF-8. UTF-8 that has no byte order mark and is damaged near its
+ * start is taken for a code page. The detector, jschardet, is 800 KB gzipped, and a bundler leaves it out
+ * unless this function is imported.
+ */
 export function decodeText(bytes: Uint8Array): string {
   for (const [start, format] of Object.entries(DOCUMENTS)) {
     if (String.fromCharCode(...bytes.subarray(0, start.length)) === start)

@@ -15,8 +15,16 @@ const MAX_BINS = 1000;
 const TOP_P_TOLERANCE = 1e-6;
 
 /**
- * Finds, for each band of entropy, the top-p whose nucleus holds the text's own next token as often as wanted.
- * Every second passage is held out, to measure how often it then does.
+ * Finds, for each band of entropy, the top-p whose nucleus holds the text's own next token as often as wanted
+ * (Ravfogel et al., "Conformal Nucleus Sampling", 2023).
+ *
+ * Each position of the text gets a score, which is the total probability of its true token and all likelier
+ * ones. The positions are sorted by entropy into bins of equal count. Of a bin's n scores, number ⌈(n + 1) ×
+ * coverage⌉ from the lowest is its p. Every second passage is held out, to measure the coverage beside that
+ * of plain top-p.
+ *
+ * The promise is a lower bound. Top-p also keeps the token that crosses p, so where one token holds most of
+ * the probability, coverage is well above it.
  */
 export async function calibrate(
   model: Model,

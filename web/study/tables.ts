@@ -35,7 +35,10 @@ export function formatEstimate(estimate: Estimate | undefined, digits: number, s
   return interval ? `${format(value)} (${interval.map(format).join("–")})` : format(value);
 }
 
-/** Each metric of each setting, with its 95% interval. */
+/**
+ * Rows of strings, the header first, with each metric of each setting and its 95% interval. A dash stands for
+ * a figure that does not exist.
+ */
 export function metricsTable({ rows }: Study): string[][] {
   return [
     ["Setting", ...COLUMNS.map(({ title }) => title)],

@@ -29,7 +29,17 @@ export interface NextwordLanguageModel extends LanguageModelV3 {
 /** In the order in which a model writes them. */
 const KINDS = ["reasoning", "text"] as const;
 
-/** A source is loaded by the first call. `providerOptions.nextword` takes `store`, and any option of `generate`. */
+/**
+ * A language model for the AI SDK, which is tested with version 6. It takes a loaded model, or a source that
+ * the first call loads.
+ *
+ * - `providerOptions.nextword` takes any option of `generate`, and `store`, which keeps the system prompt and
+ *   the tools on the device.
+ * - A setting that cannot be honoured gives a warning, and a file in the prompt an error.
+ * - A thought comes as a reasoning part. Version 7's `reasoning` setting turns thinking off with "none", and
+ *   on with any degree. In version 6, pass `thinking` as a provider option.
+ * - Replies, schemas and default settings are as for `createFetch` of "nextword/openai".
+ */
 export function nextword(model: Model | ModelSource, options?: LoadOptions): NextwordLanguageModel {
   const lazy = new LazyModel(model, options);
   return {

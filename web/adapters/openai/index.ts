@@ -15,7 +15,26 @@ export type NextwordFetch = typeof fetch & {
   dispose(): void;
 };
 
-/** Pass the result as `fetch` to the OpenAI client. It opens no socket. A source is loaded by the first completion. */
+/**
+ * A `fetch` for the OpenAI client, which opens no socket. It serves chat completions, completions and the
+ * list of models, but not the Responses API. It takes a loaded model, or a source that the first completion
+ * loads. Any `model` in a request gets that one.
+ *
+ * - The sampling parameters, `stop`, `seed`, `n`, `stream`, `logprobs`, `response_format` and tools are
+ *   honoured, and so are `top_k`, `min_p` and `repetition_penalty`. A top-k of -1 means off. A chat that sets
+ *   no sampling option gets `info.sampling`.
+ * - `reasoning_effort` and `chat_template_kwargs` reach the template. The effort "none" turns thinking off,
+ *   and any other turns it on. The thought comes as `reasoning_content`.
+ * - The parameter `nextword` takes any option of `generate`, and `store`, which keeps the system prompt and
+ *   the tools on the device.
+ * - `user`, `metadata`, `safety_identifier`, `service_tier`, `prediction` and `prompt_cache_*` change no
+ *   reply, and are ignored. Any other parameter, an image or audio gets a 400 error that names it.
+ * - A chat's reply may run to the context's end, or with `overflow: "drop-oldest"` to a quarter of it. One
+ *   that the limit cuts short ends with `length`, and its last call is left out. A schema holds the reply,
+ *   and is shown to the model with its description.
+ * - A request may ask for 128 choices over all its prompts, and its size times `n` may be 2^26 bytes.
+ *   `top_logprobs` may be 20. For several choices, `nextword.topLogprobs` times their number may be 2,560.
+ */
 export function createFetch(model: Model | ModelSource, options?: LoadOptions): NextwordFetch {
   const lazy = new LazyModel(model, options);
   const localFetch: typeof fetch = async (input, init) => {

@@ -15,7 +15,31 @@ export type NextwordLanguageModel = typeof LanguageModel & {
   dispose(): void;
 };
 
-/** A source is loaded by the first `create()`. This sets no global: `globalThis.LanguageModel ??= …` does. */
+/**
+ * The web's `LanguageModel`, on a chat model of your choice. It sets no global. For TypeScript, install
+ * `@types/dom-chromium-ai`.
+ *
+ * It takes a loaded model, or a source that the first `create()` loads, with no need for a click. That model
+ * is freed a minute after its last session is destroyed. The specification leaves the following to each
+ * implementation:
+ *
+ * - Images and audio are "unavailable", and asking for them is a `NotSupportedError`. Any valid language tag
+ *   is accepted, since a model's file does not say which languages it knows.
+ * - `tools` need a model that calls tools, which `availability()` can tell only once it is loaded. A prompt
+ *   may take 16 rounds of calls.
+ * - The `samplingMode` "balanced" is `info.sampling`. "predictable" halves its temperature,
+ *   "most-predictable" is greedy, and the creative modes add 0.3 and 0.6. The older `topK` and `temperature`
+ *   work too.
+ * - `responseConstraint` is a JSON schema or a `RegExp` that the whole reply matches, any `prefix` included.
+ *   The model is shown a schema, but not a `RegExp`.
+ * - A model thinks if its template says so, but only the answer is returned and kept.
+ * - Usage counts tokens, with those of the chat template. `contextWindow` is the model's `contextLength`.
+ * - A reply is assured a quarter of the room that the initial prompts and the new prompt leave, up to 1,024
+ *   tokens. If it has less, the oldest turns are dropped until half of that room is free, and
+ *   `contextoverflow` fires.
+ * - A reply that reaches the context's end fails with a `QuotaExceededError`, as in Chrome, and the session
+ *   does not keep it.
+ */
 export function createLanguageModel(
   source: Model | ModelSource,
   { store, ...options }: LoadOptions & Storing = {},

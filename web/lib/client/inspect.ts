@@ -13,7 +13,10 @@ const MAX_COMPARED_TOKENS = 2 ** 30;
 /** Started on first use and kept, since it is small and sliders call it many times a second. */
 let connection: Connection | undefined;
 
-/** Runs the sampler on any logits. It needs no model. */
+/**
+ * Runs the sampler on up to 2^22 logits, with no model. Its penalties count all of the ids in `history`,
+ * whose length times `noRepeatNgramSize` may be 2^30.
+ */
 export async function inspect(
   logits: ArrayLike<number>,
   given?: Sampling & Inspecting & { history?: readonly number[] },

@@ -1,11 +1,18 @@
 export interface Abortable {
-  /** An abort rejects with `signal.reason`, and harms no other call. */
+  /** An abort rejects at once with `signal.reason`, and harms no other call. */
   signal?: AbortSignal;
 }
 
 export interface Limits extends Abortable {
-  /** New tokens; 256 by default, 1,024 for a reply that may think, and 8 for complete(). */
+  /**
+   * The most new tokens. The default is 256, or 1,024 for a reply that may think, or 8 for `complete`. It is
+   * `max_new_tokens` in transformers, and `--n-predict` in llama.cpp.
+   */
   maxTokens?: number;
+  /**
+   * The text ends before the first of these. It is `stop_strings` in transformers, and `--reverse-prompt` in
+   * llama.cpp.
+   */
   stop?: readonly string[];
 }
 

@@ -5,7 +5,10 @@ export interface CacheEntry {
   bytes: number;
   /** What the model's file calls it. */
   name?: string;
-  /** The key of an earlier entry with which it shares one copy, so that it takes no room of its own. */
+  /**
+   * The key of an earlier entry with which it shares one copy. It takes no room of its own, so leave it out
+   * of a total.
+   */
   sameAs?: string;
 }
 
@@ -37,13 +40,34 @@ export interface StoredPrompt {
 
 export interface SessionOptions {
   /**
-   * Keeps what the model made of the prompt on this device, and takes it from there in later visits. It holds the
-   * prompt's text, so it is off by default. Like any session's, its prefix serves all calls that start alike.
-   * A string is a name, under which the prompt takes the place of the last one of that name.
+   * Keeps what the model made of the prompt on this device, and takes it from there in later visits. That
+   * includes the prompt's text, unencrypted, so it is off by default. Text that is appended or generated is
+   * never stored. Only a call with this option looks on the device, but its prefix then serves all calls that
+   * start alike.
+   *
+   * A string of up to 1,000 characters is a name, for a prompt that grows, such as a conversation. The prompt
+   * takes the place of the last one of that name, and only its new pages are written. To have `overflow`
+   * leave out the same turns as in the call that follows, give both the same `maxTokens`.
+   *
+   * - Whole pages of 32 tokens are stored, so up to 31 at the end are read again. A prompt that only starts
+   *   like a stored one gains too. Qwen3.5 also stores up to three states, and reads on from the last that
+   *   the prompt shares.
+   * - Past 512 MB or 100 prompts, those that were used longest ago are deleted. Of one that is too large by
+   *   itself, the start is stored.
+   * - If storage is full or refused, the session works as usual, no partial entry is left, and `storedKey` is
+   *   absent.
+   * - Tabs and processes take turns to store. One that cannot have its turn within 10 seconds does not store.
+   * - A page that is damaged, or comes from other weights or from a release whose arithmetic differs, is
+   *   passed over. The text from there on is read and stored afresh.
    */
   store?: boolean | string;
 }
 
+/**
+ * In a browser, the files are in the origin private file system (OPFS). In Node they are in
+ * `~/.cache/nextword/models`, or under `XDG_CACHE_HOME` or `LOCALAPPDATA` where those are set.
+ * `NEXTWORD_MODEL_CACHE` overrides them all.
+ */
 export interface Cache {
   /** Lists whole entries only. It is empty where storage is refused. */
   list(): Promise<CacheEntry[]>;
@@ -52,9 +76,9 @@ export interface Cache {
   /** The stored prompts, the last used first. */
   prompts(): Promise<StoredPrompt[]>;
   /**
-   * Takes a key from any of the lists, and does nothing if there is no such entry. A model's prompts go with it, and
-   * models that are already loaded keep working.
-   * It rejects if a file cannot be removed, but passes over a download that a tab is at work on.
+   * Takes a key from any of the lists, and does nothing if there is no such entry. A model's prompts go with
+   * it, and models that are already loaded keep working. It rejects with "environment" if a file cannot be
+   * removed, but passes over a download that a tab is at work on.
    */
   delete(key: string): Promise<void>;
   /** Deletes all that the lists hold. */

@@ -8,7 +8,10 @@ export interface Probing extends Abortable {
 }
 
 export interface Layer<T = Token> {
-  /** For each query head, its weights on positions 0 to `position`. They sum to 1. Empty for a layer without attention. */
+  /**
+   * For each query head, its weights on positions 0 to `position`. They sum to 1, and are 0 outside a sliding
+   * window. The list is empty for a layer without attention, as most of LFM2's and Qwen3.5's are.
+   */
   attention: Float32Array[];
   /** The logit lens: this layer's output through the final norm and the head. Likeliest first. */
   top: (T & { probability: number })[];
