@@ -52,11 +52,17 @@ const TASKS = {
   async lint(paths) {
     await lint("check", paths);
     await run(npmProgram("tsc"), []);
+    if (paths.length === 0) (await import("../web/tools/reference.mjs")).checkReference();
     await tidy(paths);
   },
   async "lint:package"() {
     await checkSize();
     await run(npmProgram("publint"), ["--strict"]);
+  },
+  async reference() {
+    // The command's help is read from its bundle.
+    await bundle();
+    (await import("../web/tools/reference.mjs")).writeReference();
   },
   async bench(args) {
     await buildForTests();
