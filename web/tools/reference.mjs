@@ -96,6 +96,7 @@ function resolve(module, name) {
  * The Markdown of the doc comment that ends just before `start`.
  * @param {Module} module
  * @param {number} start
+ * @returns {string}
  */
 function commentAt({ text, comments }, start) {
   const comment = comments.findLast(({ end }) => end <= start);
