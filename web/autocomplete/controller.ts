@@ -62,6 +62,7 @@ export class Autocomplete {
 
   constructor(options: AutocompleteOptions = {}) {
     this.#options = { ...options };
+    prepare(options.model);
   }
 
   /** What to show at the caret. Empty when there is nothing to offer. */
@@ -80,6 +81,7 @@ export class Autocomplete {
     this.#options = { ...old, ...options };
     const same = (name: keyof AutocompleteOptions): boolean => old[name] === this.#options[name];
     if (ASKED.every(same)) return;
+    prepare(options.model);
     if (!same("model") || !same("context")) this.#shortContext = undefined;
     this.#offer("", undefined);
     this.#ask(0);
@@ -201,6 +203,18 @@ export class Autocomplete {
     this.#error = error;
     this.#options.onChange?.();
   }
+}
+
+const prepared = new WeakSet<Completer>();
+
+/**
+ * A model fetches the code of `complete()` at its first call, and the network may be gone by the first keystroke. If
+ * this fails, that keystroke tries again and reports why. A completer of the caller's own is asked nothing.
+ */
+function prepare(model: Completer | undefined): void {
+  if (!model || !("memoryBytes" in model) || prepared.has(model)) return;
+  prepared.add(model);
+  model.complete("", { maxTokens: 0 }).catch(() => undefined);
 }
 
 /** Someone who types along a suggestion keeps the rest of it. */

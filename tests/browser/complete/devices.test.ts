@@ -105,6 +105,16 @@ test("someone who starts typing while the model loads gets a suggestion when it 
   await page.locator(".ghost").waitFor();
 });
 
+test("a page that goes offline before the first keystroke still gets suggestions", async () => {
+  const page = await harness.open("/model.html");
+  const fetched = page.waitForEvent("requestfinished", (request) => request.url().includes("/searches-"));
+  await page.getByRole("button", { name: /^Turn on/ }).click();
+  await fetched;
+  await page.context().setOffline(true);
+  await page.locator("textarea").pressSequentially("The boats in the har");
+  await page.locator(".ghost").waitFor();
+});
+
 describe("the writing view", () => {
   test("suggests, keeps its draft over a reload and between tabs, and sends nothing", async () => {
     const page = await harness.open("/app/#write");

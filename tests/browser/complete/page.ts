@@ -34,11 +34,12 @@ const modelClass = Object.getPrototypeOf(sample);
 const { complete } = modelClass;
 sample.dispose();
 
-/** Each call of `complete`, on any model. */
+/** Each call of `complete`, on any model, but for the one that fetches its code. */
 const asked: { text: string; context?: string; suffix?: string }[] = [];
 let latest: Completing = {};
 let answers: Promise<unknown>[] = [];
 modelClass.complete = function (text: string, options: Completing) {
+  if (text === "" && options.maxTokens === 0) return complete.call(this, text, options);
   latest = options;
   asked.push({ text, context: options.context, suffix: options.suffix });
   const answer = complete.call(this, text, options);
