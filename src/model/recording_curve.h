@@ -1,5 +1,8 @@
 // The logits of a whole vocabulary in a few hundred bytes. Sorted, they fall along a smooth curve. It is kept
 // at each of the first ranks, then at ever wider gaps, and a straight line bridges each gap.
+//
+// It is stored as its detail (8 after a prompt, else 1), the count of finite logits, the highest as a
+// little-endian float32, and then the drop to each further rank that `NextKept` gives, in `StepsPerNat`.
 #pragma once
 
 #include <cstdint>

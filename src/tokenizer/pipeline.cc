@@ -20,6 +20,9 @@ constexpr SplitRules kLlama3Split = {.llama3_style = true, .max_digits = 3};
 constexpr SplitRules kQwenSplit = {.llama3_style = true, .max_digits = 1};
 constexpr SplitRules kQwen35Split = {.llama3_style = true, .max_digits = 1, .marks_are_letters = true};
 
+// Names are grouped as in llama.cpp, and most rows have been run on only one or two real vocabularies. A
+// Granite 4.0 file marked granite-docling was made from a tokenizer with GPT-2's split in place of its own.
+// It is split as it says, so for today's split, load the checkpoint.
 constexpr Family kFamilies[] = {
     {" gpt-2 phi-2 granite-docling ", {}},
     {" olmo mpt ", {.needs_nfc = true}},  // GPT-NeoX's tokenizer.

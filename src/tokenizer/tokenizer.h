@@ -1,3 +1,11 @@
+// The tokenizers give the ids of Hugging Face's `tokenizers`. Where `AutoTokenizer` differs from
+// tokenizer.json, the file wins.
+// - Added tokens that are no control tokens, such as <think>, always match. They match after NFC, and before
+//   SentencePiece's handling of spaces, unless they are marked `normalized`.
+// - A byte that a byte-level vocabulary lacks is dropped. SmolLM2 lacks some control characters.
+// - Letters, marks, numbers and spaces are those of Unicode 16.0. NFC is the caller's, and so the JavaScript
+//   engine's. Hugging Face's tables are older, so it may order recent combining marks differently.
+// - A model with a chat template also ends at the usual end-of-turn tokens, such as <|im_end|>.
 #pragma once
 
 #include <cstddef>

@@ -1,4 +1,5 @@
 // What suggestions save. They are the same on every machine, so this runs in Node and needs no idle one.
+// The rules' constants come from the texts of `--texts tuning`, and the manual's figures from the held-out ones.
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import type * as nextword from "nextword";

@@ -1,4 +1,4 @@
-// The library inside a real Manifest V3 extension, with the manifest that docs/integrations.md gives.
+// The library inside a real Manifest V3 extension, with the manifest that docs/deploying.md gives.
 import { cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -11,7 +11,7 @@ import { DIST } from "../support/paths.ts";
 
 const { promptIds, greedy } = LLAMA_EXPECTED;
 const FILES = {
-  "manifest.json": examples("docs/integrations.md", "json")[0],
+  "manifest.json": examples("docs/deploying.md", "json")[0],
   "page.html": `<!doctype html><script type="module" src="page.js"></script>`,
   "page.js": `import * as library from "./nextword/index.js"; globalThis.nextword = library;`,
   "background.js": `import { load } from "./nextword/index.js";

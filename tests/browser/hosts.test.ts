@@ -4,6 +4,7 @@ import type { Browser, Frame, Page } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { launchWholeChromium, openLibraryPage } from "../support/browser.ts";
 import { start } from "../support/cli.ts";
+import { headersWith } from "../support/docs.ts";
 import { LLAMA_GGUF_PATH } from "../support/model-host.ts";
 import { expectWorks, runInPage } from "../support/page-model.ts";
 import { DIST, ROOT } from "../support/paths.ts";
@@ -45,6 +46,40 @@ test("a host without isolation headers gets one thread", async () => {
   await expectWorks(runInPage(await visit(await site({})), MODEL), { threads: 1 });
 });
 
+/** A site that sends `headers` with its page, and not with the library's scripts. */
+async function visitWithPageHeaders(headers: Record<string, string>): Promise<Page> {
+  const url = `${await site({})}/`;
+  const page = await visit("about:blank");
+  await page.route(url, (route) => route.fulfill({ headers, contentType: "text/html", body: PAGE }));
+  await page.goto(url);
+  return page;
+}
+
+describe("the manual's headers for threads", () => {
+  test.each(["Cross-Origin-Embedder-Policy", "Document-Isolation-Policy"])("work, with %s", async (name) => {
+    await expectWorks(runInPage(await visit(await site({ headers: headersWith(name) })), MODEL), {
+      threads: 2,
+    });
+  });
+
+  test("need only be on the page, with Document-Isolation-Policy", async () => {
+    const page = await visitWithPageHeaders(headersWith("Document-Isolation-Policy"));
+    await expectWorks(runInPage(page, MODEL), { threads: 2 });
+  });
+
+  test("must be on the scripts too, with Cross-Origin-Embedder-Policy, and the error says so", async () => {
+    const page = await visitWithPageHeaders(headersWith("Cross-Origin-Embedder-Policy"));
+    expect((await runInPage(page, MODEL)).error?.message).toContain("Cross-Origin-Embedder-Policy");
+  });
+
+  test("work in a cross-origin iframe, with Document-Isolation-Policy", async () => {
+    const inner = await site({ headers: headersWith("Document-Isolation-Policy") });
+    const frame = `<iframe src="${inner.replace("localhost", "127.0.0.1")}"></iframe>`;
+    const page = await visit(await origin({ pages: { "/": frame } }));
+    await expectWorks(runInPage(page.frames()[1] as Frame, MODEL), { threads: 2 });
+  });
+});
+
 test("a cross-origin iframe gets one thread", async () => {
   const inner = (await site({ isolated: true })).replace("localhost", "127.0.0.1");
   const page = await visit(await origin({ pages: { "/": `<iframe src="${inner}"></iframe>` } }));
@@ -69,8 +104,7 @@ test("shared memory that is refused leaves one thread", async () => {
 
 describe("a Content-Security-Policy", () => {
   test("as the guide gives it allows threads, and the quantizer", async () => {
-    const guide = readFileSync(join(ROOT, "docs/hosting.md"), "utf8");
-    const [, text = ""] = /^Content-Security-Policy: (.*)$/m.exec(guide) ?? [];
+    const [text = ""] = Object.values(headersWith("Content-Security-Policy"));
     expect(text).toContain("default-src 'self'");
     const page = await visit(await site(policy(text)));
     await expectWorks(runInPage(page, MODEL), { threads: 2 });

@@ -295,7 +295,7 @@ describe("site", () => {
 });
 
 describe("the examples in the docs", () => {
-  test.each(["docs/cli.md", "docs/hosting.md"])(
+  test.each(["docs/cli.md", "docs/deploying.md"])(
     "of %s run, with a small model in the hub's place",
     async (page) => {
       const repository = "/HuggingFaceTB/SmolLM2-135M-Instruct/resolve/main/";
@@ -305,7 +305,9 @@ describe("the examples in the docs", () => {
         [`${repository}chat_template.jinja`]: template,
       });
       vi.stubEnv("HF_ENDPOINT", hub.url);
-      const script = ['nextword() { "$0" "$CLI" "$@"; }; CLI=$1', ...examples(page, "sh")].join("\n");
+      // tests/package runs the one that needs an installed package.
+      const commands = examples(page, "sh").filter((code) => !code.includes("esbuild"));
+      const script = ['nextword() { "$0" "$CLI" "$@"; }; CLI=$1', ...commands].join("\n");
       const { code, stderr } = await start("sh", ["-ec", script, process.execPath, CLI], folder).ended;
       expect(code, stderr).toBe(0);
       expect(stderr).toContain("Wrote");
@@ -314,7 +316,7 @@ describe("the examples in the docs", () => {
 
   test("of the cache run", async () => {
     const host = await startModelHost({ "/model.gguf": LLAMA_GGUF });
-    const script = examples("docs/hosting.md", "js").join("\n").replace("https://example.com", host.url);
+    const script = examples("docs/deploying.md", "js").join("\n").replace("https://example.com", host.url);
     const { stdout } = await start(process.execPath, ["--input-type=module", "-e", script], ROOT).ended;
     expect(stdout).toContain(`${LLAMA_GGUF.length} true`);
     expect(readdirSync(process.env.NEXTWORD_MODEL_CACHE as string)).toEqual([]);

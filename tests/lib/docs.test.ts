@@ -34,8 +34,7 @@ async function run(page: string, model = ""): Promise<string> {
 test.for([
   ["README.md", /^ \w+ -\d+\.\d+$/m],
   ["docs/api.md", /'uch/],
-  ["docs/completion.md", /^tes/],
-  ["docs/suggestions.md", /^errow/],
+  ["docs/autocomplete.md", /^tes.*\nerrow/],
   ["docs/constraints.md", /^shipping 0\.\d+\n.*A-4471.*price: 1299,/s],
   ["docs/reuse.md", /^1\d\d of 1\d\d tokens were cached/],
   ["docs/study.md", /Perplexity/],

@@ -237,9 +237,7 @@ describe("nextword record", () => {
 test("the manual's example runs", async () => {
   const path = join(temporaryFolder(), "cat.nextword");
   writeFileSync(path, file);
-  const script = examples("docs/recordings.md", "js")
-    .join("")
-    .replace('"cat.nextword"', JSON.stringify(path));
+  const script = examples("docs/elements.md", "js").join("").replace('"cat.nextword"', JSON.stringify(path));
   const { stdout } = await start(process.execPath, ["--input-type=module", "-e", script], ROOT).ended;
   expect(stdout).toMatch(/ unrecorded\n$/);
 });

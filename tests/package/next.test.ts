@@ -25,7 +25,7 @@ function installNext(version: string): Promise<string> {
 }
 
 function appFiles(model: string): Record<string, string> {
-  const [fromManual = ""] = examples("docs/integrations.md", "jsx");
+  const [fromManual = ""] = examples("docs/deploying.md", "jsx");
   return {
     "app/layout.js": "export default ({ children }) => <html><body>{children}</body></html>;",
     "app/page.js": fromManual.replace(/"hf:[^"]+"/, '"/model/config.json"'),

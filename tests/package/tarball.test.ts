@@ -12,7 +12,7 @@ import { npmProgram, outputOf, runQuietly } from "../../wasm/toolchain/system.mj
 import { serve } from "../../web/tools/server.mjs";
 import { launchChromium } from "../support/browser.ts";
 import { failure, loadForTest, user } from "../support/chat-models.ts";
-import { examples } from "../support/docs.ts";
+import { exampleWith } from "../support/docs.ts";
 import { temporaryFolder } from "../support/model-host.ts";
 import { ROOT } from "../support/paths.ts";
 import {
@@ -238,7 +238,7 @@ describe("an esbuild bundle", () => {
 
   test("for a browser works when it is built as the manual says", async () => {
     await writeFile(join(project, "app.js"), withAssetsAt("nextword/") + program("./model/", SHOW));
-    await runQuietly("sh", ["-ec", examples("docs/integrations.md", "sh").join("\n")], { cwd: project });
+    await runQuietly("sh", ["-ec", exampleWith("docs/deploying.md", "sh", "esbuild")], { cwd: project });
     await expectSiteToWork("public", page(`<script defer src="app.js"></script>`));
   });
 });

@@ -70,12 +70,14 @@ test("what is too new is noticed", () => {
   expect(tooNew(source, [123, 125, 16.4])).toEqual(["AbortSignal.any", ".showPopover(", "light-dark("]);
 });
 
+// The limits come from the `v` flag of regular expressions, from `AbortSignal.any`, and for the elements from
+// `light-dark()`, popovers and `Intl.Segmenter`.
 test.for([
   ["The library", ["lib"]],
   ["The adapters", ["adapters"]],
   ["The elements", ["dom", "autocomplete", "elements", "study", "app"]],
-] as const)("%s: nothing is newer than docs/hosting.md says", ([row, folders]) => {
-  const manual = readFileSync(join(ROOT, "docs/hosting.md"), "utf8").split("\n");
+] as const)("%s: nothing is newer than docs/deploying.md says", ([row, folders]) => {
+  const manual = readFileSync(join(ROOT, "docs/deploying.md"), "utf8").split("\n");
   const oldest =
     manual
       .find((line) => line.startsWith(`| ${row}`))

@@ -17,7 +17,17 @@ const TYPES = [...QUANTIZATIONS, "f16", "f32", "starter"] as const;
 
 export const convert: Command = {
   usage: "SOURCE -o FILE [options]",
-  summary: `Write a Hugging Face checkpoint as a GGUF file.\n\n${SOURCE_HELP}`,
+  summary: `Write a Hugging Face checkpoint as a GGUF file.
+
+q4_0 and q5_0 are calibrated, which takes minutes, and room beside FILE for one and a half copies of the
+checkpoint. They get 4.75 and 5.5 bits a weight, and the bytes are the same for any number of threads.
+A text for --calibration-text needs 4,096 tokens, and 12,288 are taken from all over it. It may spell out
+control tokens.
+
+llama.cpp runs the file too, with two exceptions: a Gemma whose query_pre_attn_scalar is not that of the
+published models, and a GPT-NeoX whose head is tied to its embedding.
+
+${SOURCE_HELP}`,
   maxPositionals: 1,
   flags: {
     output: { value: "FILE", short: "o", help: "The file to write. It appears only once it is whole" },

@@ -55,7 +55,13 @@ export const evaluate: Command = {
   usage: "MODEL --against SOURCE [TEXT] [options]",
   summary: `Measure how close a quantized model stays to its source.
 
-MODEL is a SOURCE too. TEXT is a file, or - for stdin. Without it, the source writes a text.
+MODEL is a SOURCE too. TEXT is a file, or - for stdin. Without it, the source writes a text,
+which flatters a calibrated file, since calibration uses such a text too.
+
+Mean KL is the Kullback-Leibler divergence from the source's probabilities to the model's, in nats, with
+its standard error between passages. Top-1 agreement is how often both have the same likeliest token.
+Perplexity is that of the text itself. It can fall by luck, so trust the other two more.
+
 ${SOURCE_HELP}`,
   maxPositionals: 2,
   flags: {

@@ -43,7 +43,11 @@ export const record: Command = {
   usage: "PROMPT... -o FILE.nextword [options]",
   summary: `Store a model's chances after some prompts, in a small file that stands in for it.
 
-It holds the greedy text, those of --seed and beam search, and then the likeliest others that fit.
+The room goes first to the greedy text, then to the texts of --seed, then to the beam searches from the
+widest down. The command warns if those do not fit. What is left goes to searches of 6 tokens with up to
+8 beams, for the beam tree's slider, and then to the likeliest other texts. These seldom all fit, so raise
+--max-size if readers should be able to widen the search. A file has at most 64 MB.
+
 ${SOURCE_HELP}`,
   maxPositionals: Number.POSITIVE_INFINITY,
   flags: {

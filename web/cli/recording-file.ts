@@ -1,4 +1,4 @@
-/** A recording while it is being made, and its bytes. docs/recordings.md has the format. */
+/** A recording while it is being made, and its bytes. src/model/recording.h has the format. */
 import type { ModelInfo, Token } from "../lib/index.ts";
 import { createHasher } from "../lib/sources/checksums.ts";
 import {

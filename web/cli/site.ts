@@ -38,7 +38,16 @@ export const site: Command = {
   usage: "DIR [options]",
   summary: `Write a static site with the page, the embed script and a model.
 
-It works offline and under any sub-path. Run the command again to update it.
+It works offline and under any sub-path. Run the command again to update it. Files are replaced only once
+all the new ones are ready. A page that you have edited stays, with the scripts that it names, and a run
+that would change an edited site.json is refused.
+
+A starter may have up to 100 MB. --type does not apply to it: pythia-14m gets the starter type, and other
+checkpoints get q8_0.
+
+To open the site offline at its address without the last slash, such as /demo, browsers must cache the
+host's redirect. If your host forbids that, send "Service-Worker-Allowed: /demo" with service-worker.js.
+
 ${SOURCE_HELP}`,
   maxPositionals: 1,
   flags: {

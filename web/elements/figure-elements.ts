@@ -25,7 +25,10 @@ export class StagesElement extends FigureElement {
   }
 }
 
-/** `<nextword-compare>`: greedy decoding, sampling and beam search side by side. */
+/**
+ * `<nextword-compare>`: greedy decoding, sampling and beam search side by side. Its "Run 8 times" takes the eight
+ * seeds after its own, so record those too if it runs on a recording.
+ */
 export class CompareElement extends FigureElement {
   protected renderView(context: Context): TemplateResult {
     const [comparison, own] = [this.use(Comparison, context), this.use(OwnText, context)];

@@ -1,6 +1,6 @@
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
-import { examples } from "../../support/docs.ts";
+import { exampleWith } from "../../support/docs.ts";
 import { audit, overflows, PHONE, span } from "./looks.ts";
 import {
   chances,
@@ -30,9 +30,7 @@ const PETS = {
 
 const { open } = useHarness({
   pages: {
-    "/guide.html": htmlPage(
-      SCRIPT + examples("docs/embedding.md", "html").find((html) => html.includes("choices=")),
-    ),
+    "/guide.html": htmlPage(SCRIPT + exampleWith("docs/elements.md", "html", "choices=")),
     "/pets.html":
       htmlPage(`${SCRIPT}<nextword-explorer view="beams" prompt="My" choices="cat, dog, giant squid"
       table='${JSON.stringify(PETS)}'></nextword-explorer>`),

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Page } from "playwright-core";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { SETTING_KEYS, settingName } from "../../../web/elements/state/settings.ts";
-import { examples } from "../../support/docs.ts";
+import { exampleWith, headersWith } from "../../support/docs.ts";
 import { ROOT } from "../../support/paths.ts";
 import { type ServerOptions, startServer } from "../../support/server.ts";
 import {
@@ -19,8 +19,10 @@ import {
   useHarness,
 } from "./support.ts";
 
-const GUIDE = readFileSync(join(ROOT, "docs/embedding.md"), "utf8");
-const [FIRST = "", TABLE = "", EVENTS = "", THEME = ""] = examples("docs/embedding.md", "html");
+const GUIDE = readFileSync(join(ROOT, "docs/elements.md"), "utf8");
+const [FIRST, TABLE, EVENTS, THEME] = ["elements.js", "table=", "nextword-token", "<style>"].map((part) =>
+  exampleWith("docs/elements.md", "html", part),
+);
 
 const harness = useHarness({ cors: true });
 
@@ -45,8 +47,8 @@ function workers(page: Page): ReturnType<typeof eventually<number>> {
 }
 
 describe("the guide", () => {
-  test("has a first example that runs under its policy", async () => {
-    const policy = /^default-src.*$/m.exec(GUIDE)?.[0] ?? "";
+  test("has a first example that runs under the manual's policy", async () => {
+    const [policy] = Object.values(headersWith("Content-Security-Policy"));
     const page = await host(FIRST, { headers: { "Content-Security-Policy": `${policy}; img-src data:` } });
     const complaints: string[] = [];
     page.on("console", (message) => message.type() === "error" && complaints.push(message.text()));

@@ -22,7 +22,7 @@ using Tokens = std::vector<TokenId>;
 
 constexpr float kNone = -std::numeric_limits<float>::infinity();
 
-// Written out from docs/recordings.md. The tokens are 0 "<e>", 1 "the", 2 (not spelt) and 3 " cat".
+// Written out from src/model/recording.h. The tokens are 0 "<e>", 1 "the", 2 (not spelt) and 3 " cat".
 Bytes Example() {
   const std::vector<Bytes> parts = {
       {4},                                // the vocabulary's size

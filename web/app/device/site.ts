@@ -27,6 +27,10 @@ interface SiteModel {
   chat?: unknown;
 }
 
+/**
+ * site.json, which `npm start` and `nextword site` write beside index.html. Each `url` is relative to it, and
+ * without `autoload` the model waits for a click.
+ */
 interface SiteFile {
   version?: unknown;
   model?: SiteModel;

@@ -11,7 +11,16 @@ const VERSION = "1";
 /** Punctuation at the end of these may be their own. */
 const FREE_TEXT = ["prompt", "continuation", "choices", "regex", "json-schema", "name", "model"];
 
-/** What the address holds. docs/embedding.md describes the format. */
+/**
+ * What the address holds after its "#", as in `v=1&prompt=The+cat&temperature=0.8&seed=7&tokens=1.9&at=1`.
+ *
+ * - `v` is the version. Each setting goes by its attribute's name. One that is left out has its default, and
+ *   `seed` 0.
+ * - `name`, `model` and `fingerprint` are the model's. The toy table has no name or source, and a local file no
+ *   source.
+ * - `tokens` has the chosen ids between dots, and `at` is the index of the selected one, or by default the text's
+ *   end.
+ */
 export interface Link {
   settings: Settings;
   tokens: number[];

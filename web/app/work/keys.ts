@@ -1,4 +1,7 @@
-/** What a key in `localStorage` says of its value. docs/page.md describes the format. */
+/**
+ * What a key in `localStorage` says of its value, as in `nextword.lesson.v2.8/demo/`: the kind's name and version,
+ * an id, and the site's folder. The `Format` of each kind says what its value holds.
+ */
 export interface WorkKey {
   name: string;
   version: number;

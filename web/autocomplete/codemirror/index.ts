@@ -18,12 +18,16 @@ export interface EditorOptions
   context?: string | (() => string);
   /** The words about keys that show beside the editor. "" shows none. */
   hint?: string;
+  /** Called once the text has gone in, as a transaction with the user event `input.complete`. */
   onAccept?(text: string): void;
   /** By default, errors go to CodeMirror's `exceptionSink`, or else to the console. */
   onError?(error: Error): void;
 }
 
-/** Suggests the next words at the cursor. The editor works as usual while a promised model loads. */
+/**
+ * Suggests the next words at the cursor. The editor works as usual while a promised model loads, and the model
+ * stays yours to dispose of. The keys, the hint and the CSS properties are those of `<nextword-complete>`.
+ */
 export function autocomplete(model: Completer | Promise<Completer>, options: EditorOptions = {}): Extension {
   if (typeof model !== "object" || !model || !("complete" in model || "then" in model))
     throw new TypeError("autocomplete() takes a model, or the promise of one that load() gives.");

@@ -19,7 +19,12 @@ abstract class InsideElement extends BaseElement {
   }
 }
 
-/** `<nextword-tokens>`: how a text splits. It fetches a model's tokenizer, and never its weights. */
+/**
+ * `<nextword-tokens>`: how a text of up to 10,000 characters splits. It fetches a model's tokenizer and never its
+ * weights, so a lone `tokenizer.json` will do, and its `nextword-load` then has no `fingerprint`. The spelling of
+ * a control token is ordinary text. A table splits into its words and single bytes, and a recording splits only
+ * its prompts.
+ */
 export class TokensElement extends InsideElement {
   protected override readonly needsWeights = false;
 
@@ -30,19 +35,33 @@ export class TokensElement extends InsideElement {
   }
 }
 
-/** `<nextword-surprise>`: the reader's text, shaded by how little the model expected each token. */
+/**
+ * `<nextword-surprise>`: a text of up to 10,000 characters, shaded by how little the model expected each token
+ * after the first. The darkest shade is 20 bits. The model reads the text as it reads any prompt, with no chat
+ * template, and as far as its context reaches. It works with a table, but not with a recording.
+ */
 export class SurpriseElement extends InsideElement {
   protected draw({ Surprise, surpriseFigure }: Figures, context: Context): TemplateResult {
     return surpriseFigure(this.use(Surprise, context));
   }
 }
 
-/** `<nextword-layers>`: each layer's guess, and where each head looks. */
+/**
+ * `<nextword-layers>`: each layer's guess, and where each head looks, at one token of a text. It draws
+ * `session.internals()`, so it needs a live model.
+ *
+ * Many heads put most of their weight on the first token, whatever it is. So that token is grey and sets no scale
+ * for the shades, but the percentages are the true weights. Some models, such as Pythia, also rest on the first
+ * full stop.
+ */
 export class LayersElement extends InsideElement {
   static override properties = { panel: {}, layer: {}, head: {} };
 
+  /** "guesses" or "attention" shows only that panel. The default is "both". */
   declare panel?: string | null;
+  /** The layer to open on, counted from 1. Without `head`, it is the mean of the layer's heads. */
   declare layer?: number | string | null;
+  /** The head to open on, counted from 1. By default it is the search's best match. A starter ignores both. */
   declare head?: number | string | null;
 
   protected draw({ Layers, layersFigure }: Figures, context: Context): TemplateResult {

@@ -4,7 +4,10 @@ import type { Run } from "./run.ts";
 import { idsOf } from "./script.ts";
 import { samplingOptions } from "./settings.ts";
 
-/** The run in the file format that docs/embedding.md describes. */
+/**
+ * The file of "Save as JSON", which web/app/explore/saved-run.ts reads. `options` are those at the time of saving,
+ * as `generate` takes them. Each token's figures are the model's own, before any setting.
+ */
 export function runAsJson({ context, settings, steps, branches }: Run): string {
   const { name, source, model } = context.models.current;
   const eosIds = model?.info.eosIds ?? [];

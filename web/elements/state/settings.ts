@@ -69,15 +69,47 @@ const CHOICES = {
 } as const;
 type Choices = { -readonly [Key in keyof typeof CHOICES]: (typeof CHOICES)[Key][number] };
 
+/**
+ * What an author or a reader can set. The cuts, the penalties and `temperature` are the library's sampling
+ * options, with the same defaults. The others are in this table, and in the list below it.
+ *
+ * | Setting | Default | Meaning |
+ * | --- | --- | --- |
+ * | `seed` | Random, or a recording's first | A whole number below 2³² |
+ * | `dry`, `dry-base`, `dry-allowed-length` | 0, 1.75, 2 | The multiplier of the DRY penalty, and its shape |
+ * | `order` | `temperature-first` | `temperature-last` puts temperature after the cuts. |
+ * | `max-tokens` | 40 | The length of a compared text, and of one press of Generate |
+ * | `beams` | 3 | The width of beam search, up to 16 |
+ * | `depth` | 6 | The number of steps in the beam tree, up to 32 |
+ * | `length-penalty` | 1 | A finished beam's score is its total divided by its length to this power. |
+ * | `constraint` | `auto` | `choices`, `regex`, `json-schema` or `none`. `auto` is the first that has a text. |
+ * | `view` | `steps` | The explorer's tab: `steps`, `compare`, `beams` or `layers` |
+ * | `stage` | `choose` | Where only one fits: `scores`, `constraint`, `penalties`, `temperature`, `trim` or `choose` |
+ * | `strategy` | `sampling` | Where only one column fits: `greedy`, `sampling`, `beams` or `you` |
+ *
+ * Under a constraint, the length penalty is 0, the beam tree goes on until its texts are whole, and `max-tokens`
+ * counts the tokens beyond the shortest text that fits. Each text gets the model's own probability of writing it,
+ * and an end that the constraint forces costs nothing. A table can write only the words that it lists.
+ */
 export interface Settings extends Record<NumberKey, number>, Choices {
+  /** The text to continue; "The cat sat on the" by default. */
   prompt: string;
   /** The reader's own continuation, which the comparison scores. */
   continuation: string;
-  /** The text of each kind of constraint, as it was typed. */
+  /**
+   * Choices between commas or line breaks. One that starts with a Latin letter or a digit gets a space before it,
+   * unless the prompt ends in one. A JSON list, or an array as the property, is taken exactly as it is.
+   */
   choices: string;
+  /** A pattern without slashes or flags, which the whole new text must match. The property also takes a `RegExp`. */
   regex: string;
+  /** A JSON schema. The property also takes an object. */
   jsonSchema: string;
-  /** The token, head and guess that the reader has picked in the layers. */
+  /**
+   * What is selected in the layers, such as `panel-attention.token-4.layer-12.head-3`. The other parts are
+   * `search`, the id of a guess to `follow`, and `text`, which ties picks of tokens to the text that they were
+   * made in.
+   */
   selection: string;
 }
 export type SettingKey = keyof Settings;

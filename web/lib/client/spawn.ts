@@ -50,7 +50,12 @@ function spawnInBrowser({ onReply, onFailure }: WorkerListener): WorkerPort {
       cause instanceof TypeError && cause.message.includes("Trusted")
         ? "The Content-Security-Policy has require-trusted-types-for, so it needs a default policy that allows this URL."
         : `It must be reachable, and a Content-Security-Policy must allow ${allowed}.`;
-    return new NextwordError("environment", `Could not start the worker ${url}. ${hint}`, { cause });
+    const isolation = globalThis.crossOriginIsolated
+      ? " If the page has a Cross-Origin-Embedder-Policy header, this script needs it too."
+      : "";
+    return new NextwordError("environment", `Could not start the worker ${url}. ${hint}${isolation}`, {
+      cause,
+    });
   };
   try {
     script = sameOriginScript(url);

@@ -1,4 +1,4 @@
-/** Checks a recording's header, and hands its body to the core. docs/recordings.md has the format. */
+/** Checks a recording's header, and hands its body to the core. src/model/recording.h has the format. */
 import type { Model } from "#core";
 import { versionFault } from "../../shared/format-version.ts";
 import { toHex } from "../cache/entries.ts";
