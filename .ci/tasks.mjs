@@ -9,6 +9,9 @@ import { checkSize } from "../web/tools/size.mjs";
 import { lint } from "./lint.mjs";
 import { tidy } from "./tidy.mjs";
 
+const NEEDS_WSL =
+  "Building Nextword on Windows needs WSL. Run `wsl --install`, then install Node and clone the project inside WSL.";
+
 /** @param {string} folder */
 async function installDependencies(folder) {
   const changed = (/** @type {string} */ file) =>
@@ -88,6 +91,7 @@ const [name = "", ...args] = process.argv.slice(2);
 try {
   if (!Object.hasOwn(TASKS, name)) throw new Error(`Choose a task from: ${Object.keys(TASKS).join(", ")}.`);
   if (name !== "prepare" || !isPlainInstall()) {
+    if (process.platform === "win32") throw new Error(NEEDS_WSL);
     await installDependencies(root);
     await TASKS[name](args);
   }

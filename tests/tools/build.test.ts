@@ -23,6 +23,17 @@ test("a fresh clone gets as far as installing its npm packages, before it needs 
   expect(machine.calls()).toEqual([expect.stringMatching(/^npm install/)]);
 });
 
+test("on Windows, a script asks for WSL before it installs anything", () => {
+  const machine = new Machine();
+  machine.install("npm", "exit 1");
+  const onWindows = 'data:text/javascript,Object.defineProperty(process, "platform", { value: "win32" })';
+  const { status, stderr } = spawnSync(process.execPath, ["--import", onWindows, ".ci/tasks.mjs", "start"], {
+    cwd: ROOT,
+    env: machine.env,
+  });
+  expect([status, String(stderr), machine.calls()]).toEqual([1, expect.stringContaining("needs WSL"), []]);
+});
+
 test.for([
   ["wasm", /^wasm\//],
   ["web/tools", /^(wasm|web\/tools|models)\//],
