@@ -8,7 +8,7 @@ import { sketchSchema } from "../../web/lib/chat/sketch.ts";
 import type { MetadataEntry } from "../../web/lib/checkpoint/gguf-writer.ts";
 import { tokenizerMetadata } from "../../web/lib/checkpoint/tokenizer.ts";
 import { fileWithTemplate, loadForTest, promptText, user } from "../support/chat-models.ts";
-import { collect } from "../support/streams.ts";
+import { collect, stepsOf } from "../support/streams.ts";
 import { tinyModel } from "../support/tiny-models.ts";
 import { blankModel, packagedTokenizer, tokenizerFiles } from "../support/tokenizers.ts";
 
@@ -41,7 +41,7 @@ describe("info.sampling", () => {
     const generated = async (prompt: Prompt, more = {}) =>
       (await model.generate(prompt, { ...options, ...more })).steps;
     expect(isAdvised(await generated(chat))).toBe(true);
-    expect(await collect(model.stream(chat, options))).toEqual(await generated(chat));
+    expect(await stepsOf(model.stream(chat, options))).toEqual(await generated(chat));
     expect(isAdvised(await generated("Hi"))).toBe(false);
     expect(isAdvised(await generated(chat, { temperature: 1 }))).toBe(false);
 

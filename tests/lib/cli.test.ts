@@ -226,16 +226,17 @@ test.each([
   const [own] = unfinished();
   expect(own).toMatch(/^nextword-unfinished-/);
 
-  const hidden = (digit: string) => `.nextword-${digit.repeat(8)}-0000-4000-8000-000000000000.tmp`;
-  for (const name of [hidden("1"), hidden("2"), "mine.tmp"]) writeFileSync(join(folder, "models", name), "");
-  for (const name of [hidden("1"), "mine.tmp"]) utimesSync(join(folder, "models", name), 0, 0);
+  const elsewhere = (pid: string) => `nextword-unfinished-00000000-${pid}-00000000.tmp`;
+  for (const name of [elsewhere("1"), elsewhere("2"), "mine.tmp"])
+    writeFileSync(join(folder, "models", name), "");
+  for (const name of [elsewhere("1"), "mine.tmp"]) utimesSync(join(folder, "models", name), 0, 0);
   expect(await run(LLAMA_FOLDER).ended).toMatchObject({ code: 0 });
-  expect(unfinished().sort()).toEqual([hidden("2"), "mine.tmp", own]);
+  expect(unfinished().sort()).toEqual(["mine.tmp", elsewhere("2"), own]);
 
   stalled.child.kill("SIGKILL");
   await stalled.ended;
   expect(await run(LLAMA_FOLDER).ended).toMatchObject({ code: 0 });
-  expect(unfinished().sort()).toEqual([hidden("2"), "mine.tmp"]);
+  expect(unfinished().sort()).toEqual(["mine.tmp", elsewhere("2")]);
 });
 
 test("cache deletes a model by the catalog name that it was loaded by", async () => {

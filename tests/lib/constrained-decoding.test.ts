@@ -3,7 +3,7 @@ import { Ajv } from "ajv";
 import { type Constraint, load, type Model } from "nextword";
 import { afterAll, beforeAll, describe, expect, expectTypeOf, test } from "vitest";
 import { z } from "zod";
-import { collect, idsOf } from "../support/streams.ts";
+import { collect, idsOf, stepsOf } from "../support/streams.ts";
 import { tinyModel } from "../support/tiny-models.ts";
 
 const ORDER = {
@@ -38,7 +38,7 @@ describe.each(["llama", "gemma3"])("with random weights: %s", (name) => {
       expect(steps.length).toBeLessThanOrEqual(calls[i].maxTokens);
     }
     expect(results.map(({ finishReason }) => finishReason)).toContain("length");
-    expect(await collect(model.stream(prompt, calls[7]))).toEqual(results[7].steps);
+    expect(await stepsOf(model.stream(prompt, calls[7]))).toEqual(results[7].steps);
   });
 
   test.each(["lookup", "draft"] as const)("guesses by %s change no step", async (speculate) => {

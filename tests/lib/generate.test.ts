@@ -1,6 +1,6 @@
 import { type Generating, load, type Model, NextwordError } from "nextword";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { collect, idsOf } from "../support/streams.ts";
+import { collect, idsOf, stepsOf } from "../support/streams.ts";
 import { expectedOf, tinyModel } from "../support/tiny-models.ts";
 
 const { prompt, promptIds } = expectedOf("llama");
@@ -25,7 +25,7 @@ describe.each<[string, Generating]>([
     const warm = await fresh.generate(prompt, options);
     expect([cold.usage.cachedTokens, warm.usage.cachedTokens]).toEqual([0, promptIds.length - 1]);
     expect(warm.steps).toEqual(cold.steps);
-    expect(await collect(fresh.stream(prompt, options))).toEqual(cold.steps);
+    expect(await stepsOf(fresh.stream(prompt, options))).toEqual(cold.steps);
 
     const others = [3, 50, 200].map((length) =>
       fresh.generate(Array(length).fill(length), { maxTokens: 40 }),

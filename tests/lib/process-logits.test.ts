@@ -1,7 +1,7 @@
 import { type Constraining, type Generating, load, loadTokenizer } from "nextword";
 import { afterAll, describe, expect, test, vi } from "vitest";
 import { failure, fileWithTemplate, loadForTest, user } from "../support/chat-models.ts";
-import { collect, idsOf } from "../support/streams.ts";
+import { collect, idsOf, stepsOf } from "../support/streams.ts";
 import { expectedOf, tinyModel } from "../support/tiny-models.ts";
 import { packagedTokenizer, readJson } from "../support/tokenizers.ts";
 
@@ -36,7 +36,7 @@ describe("a hook that changes nothing gives the steps of none", () => {
     const processLogits = vi.fn();
     expect((await model.generate(prompt, { ...options, processLogits })).steps).toEqual(steps);
     expect(processLogits).toHaveBeenCalledTimes(steps.length);
-    expect(await collect(model.stream(prompt, { ...options, processLogits }))).toEqual(steps);
+    expect(await stepsOf(model.stream(prompt, { ...options, processLogits }))).toEqual(steps);
     expect(processLogits).toHaveBeenCalledTimes(2 * steps.length);
   });
 

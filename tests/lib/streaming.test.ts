@@ -66,14 +66,14 @@ describe("held-back text follows the session", () => {
   });
 });
 
-test("a stream's last step has the usage, which replays do not compare", async () => {
+test("a stream's last step has the usage, also as JSON", async () => {
   using model = await load({ table: { "": { a: 1 } } });
   const steps = await collect(model.stream("aaaaa", { maxTokens: 3, speculate: false, seed: 1 }));
   const usage = { promptTokens: 5, cachedTokens: 0, newTokens: 3, guessed: 0, accepted: 0 };
   expect(steps.map((step) => step.usage)).toEqual([undefined, undefined, usage]);
   const again = await collect(model.stream("aaaaa", { maxTokens: 3, speculate: false, seed: 1 }));
   expect(again.at(-1)?.usage?.cachedTokens).toBe(4);
-  expect(again).toEqual(steps);
+  expect(JSON.parse(JSON.stringify(steps))[2].usage).toEqual(usage);
 });
 
 test("a text that repeats itself is guessed by default, and a hook sees each step once", async () => {

@@ -7,3 +7,10 @@ export async function collect<T>(stream: AsyncIterable<T>): Promise<T[]> {
 export function idsOf(tokens: readonly { id: number }[]): number[] {
   return tokens.map((token) => token.id);
 }
+
+/** A stream's steps as `generate` lists them: the last has no usage. */
+export async function stepsOf<T extends { usage?: unknown }>(
+  stream: AsyncIterable<T>,
+): Promise<Omit<T, "usage">[]> {
+  return (await collect(stream)).map(({ usage: _, ...step }) => step);
+}

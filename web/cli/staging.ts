@@ -6,8 +6,7 @@ import { hostname } from "node:os";
 import { join } from "node:path";
 
 const MACHINE = shortHash(hostname());
-/** Earlier releases left the second form, which names no owner. */
-const OWNED_NAME = /^nextword-unfinished-(\w{8})-(\d+)-\w{8}\.(tmp|lock)$|^\.nextword-[\da-f-]{36}\.tmp$/;
+const OWNED_NAME = /^nextword-unfinished-(\w{8})-(\d+)-\w{8}\.(tmp|lock)$/;
 /** Whether a process on another machine still runs cannot be asked, so its files get a day. */
 const ABANDONED_AFTER_MS = 24 * 60 * 60 * 1000;
 /** A lock's holder touches it well within this time. */

@@ -3,7 +3,7 @@ import { lineage } from "./backdrop.ts";
 import { type Box, boxAt, grown, intersection, type Point } from "./box.ts";
 
 /** `:is` forgives a selector that the browser does not know. */
-export const TOP_LAYER = ":is(:modal, :popover-open, :fullscreen)";
+export const TOP_LAYER = ":modal, :popover-open, :fullscreen";
 /** Less than the smallest control, so that none slips between two samples. */
 const SAMPLE_GAP = 14;
 

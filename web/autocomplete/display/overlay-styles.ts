@@ -6,7 +6,6 @@ export const OVERLAY_STYLES = `
     position: fixed;
     top: 0;
     left: 0;
-    z-index: var(--nextword-ghost-layer, 1);
     direction: ltr;
     pointer-events: none;
     -webkit-user-select: none;

@@ -71,7 +71,7 @@ export class Overlay {
     this.#home.prepend(this.#host);
     if (outermost.matches(TOP_LAYER) && outermost !== field && !drawnWithin(this.#host).includes(outermost))
       outermost.append(this.#host);
-    if (this.#host.isConnected) this.#layer.showPopover?.();
+    if (this.#host.isConnected) this.#layer.showPopover();
   }
 
   close(): void {

@@ -61,9 +61,8 @@ export class Vocabulary {
     });
   }
 
-  step({ usage, ...step }: WireStep, seed?: number, topLogprobs = this.list(step.topLogprobs)): Step {
-    const spelled = { ...this.token(step.id), ...step, topLogprobs, ...(seed !== undefined && { seed }) };
-    return usage ? Object.defineProperty(spelled, "usage", { value: usage }) : spelled;
+  step(step: WireStep, seed?: number, topLogprobs = this.list(step.topLogprobs)): Step {
+    return { ...this.token(step.id), ...step, topLogprobs, ...(seed !== undefined && { seed }) };
   }
 
   scored(wireSteps: readonly WireStep[], seed?: number, lists?: Step["topLogprobs"][]): Scored {

@@ -25,7 +25,7 @@ export interface Step extends Token, Calling {
   seed?: number;
   /** On the last step only. */
   finishReason?: FinishReason;
-  /** On a stream's last step only. It is not enumerable, so a replay's steps stay equal whatever was cached. */
+  /** On a stream's last step only. */
   usage?: Usage;
 }
 
