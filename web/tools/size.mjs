@@ -5,6 +5,7 @@ import { gzipSync } from "node:zlib";
 import { root } from "../../wasm/toolchain/system.mjs";
 
 const BUDGET_BYTES = 200_000;
+const PAGE_BUDGET_BYTES = 320_000;
 const DIST = join(root, "dist");
 
 /**
@@ -31,6 +32,17 @@ export async function checkSize() {
   });
   if (Math.max(...totals) > BUDGET_BYTES)
     throw new Error(`That is over the budget of ${kilobytes(BUDGET_BYTES)}.`);
+  checkPageSize();
+}
+
+/** The page saves its scripts on a first visit, except for the detector of encodings. The cores are counted above. */
+function checkPageSize() {
+  const assets = join(DIST, "app/assets");
+  const scripts = readdirSync(assets).filter((file) => /^(?!decode-text-|core-).*\.js$/.test(file));
+  const total = scripts.reduce((sum, file) => sum + gzippedSize(join(assets, file)), 0);
+  console.log(`${kilobytes(total)} gzipped: the page's scripts`);
+  if (total > PAGE_BUDGET_BYTES)
+    throw new Error(`That is over the budget of ${kilobytes(PAGE_BUDGET_BYTES)}.`);
 }
 
 /** @param {string} entry */

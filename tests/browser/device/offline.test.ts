@@ -150,6 +150,9 @@ test("the owner's own page works offline with the site's copy of the library", a
   expect(server.requests.filter((path) => path.startsWith("/nextword/"))).toEqual([]);
   await page.goto(`${server.url}/mine.html`);
   await eventually(() => page.evaluate(async () => Boolean(await caches.match("mine.html")))).toBe(true);
+  expect(server.requests.filter((path) => path.includes("decode-text"))).toEqual([]);
+  await page.evaluate('import("./nextword/study.js")');
+  await eventually(() => page.evaluate('caches.match("nextword/decode-text.js").then(Boolean)')).toBe(true);
   await server.close();
 
   const { model } = JSON.parse(readFileSync(join(folder, "site.json"), "utf8"));

@@ -17,9 +17,12 @@ const LIBRARY_CACHE = PREFIX + version;
 const PAGES_CACHE = `${PREFIX}pages`;
 /** Every entry of the library imports this one. */
 const INDEX = "nextword/index.js";
+/** The detector of encodings is larger than all the rest, and only pages that run studies import it. */
+const DETECTOR = "nextword/decode-text.js";
 
 export async function libraryFile(event: WorkerEvent, path: string): Promise<Response> {
   if (path === INDEX) event.waitUntil(saveFor(event.clientId).catch(() => undefined));
+  if (path === DETECTOR) event.waitUntil(saveDetector().catch(() => undefined));
   const saved = await savedCopy(scope + path);
   return fetchedOrSaved(fetch(event.request), saved);
 }
@@ -40,13 +43,19 @@ async function saveFor(clientId: string): Promise<void> {
 /** All of it, since it loads parts on demand, and files of two versions do not work together. */
 async function saveLibrary(): Promise<void> {
   if (await savedCopy(scope + INDEX, LIBRARY_CACHE)) return;
+  const usesDetector = (await savedCopy(scope + DETECTOR)) !== undefined;
   const requests = library
-    .filter(isNeededHere)
+    .filter((path) => isNeededHere(path) && (path !== DETECTOR || usesDetector))
     .map((path) => new Request(scope + path, { cache: "no-cache" }));
   await (await caches.open(LIBRARY_CACHE)).addAll(requests);
   for (const name of await cachesNamed(PREFIX)) {
     if (name !== LIBRARY_CACHE && name !== PAGES_CACHE) await caches.delete(name);
   }
+}
+
+async function saveDetector(): Promise<void> {
+  if (!(await hasCopy(scope)) || (await savedCopy(scope + DETECTOR, LIBRARY_CACHE))) return;
+  await (await caches.open(LIBRARY_CACHE)).add(new Request(scope + DETECTOR, { cache: "no-cache" }));
 }
 
 function withoutQuery(url: string): string {
