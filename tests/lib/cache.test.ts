@@ -9,7 +9,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
-import { type LoadOptions, load, loadTokenizer } from "nextword";
+import { type LoadOptions, load, loadTokenizer, cache as publicCache } from "nextword";
 import { beforeEach, describe, expect, test, vi } from "vitest";
 import { diskStorage } from "../../web/lib/cache/disk-storage.ts";
 import { cache } from "../../web/lib/cache/index.ts";
@@ -287,6 +287,35 @@ test("an unfinished download is listed, and is deleted by its key", async () => 
   expect(await cache.unfinished()).toEqual([{ key: url, source: url, bytes, active: false }]);
   await cache.delete(url);
   expect(storedFiles()).toEqual([]);
+});
+
+test("a download that has just been aborted can be cleared at once", async () => {
+  host.quirks.stallAt = CUT;
+  const controller = new AbortController();
+  const loading = load(url, { signal: controller.signal, threads: 1 }).catch(() => undefined);
+  await savedUpToCut();
+  controller.abort();
+  expect(await publicCache.unfinished()).toMatchObject([{ active: false }]);
+  await Promise.all([loading, publicCache.clear()]);
+  expect(storedFiles()).toEqual([]);
+});
+
+test("identify() names the entry that a load makes, and nothing for what is not cached", async () => {
+  const loads: [string, LoadOptions][] = [
+    [`${host.url}/llama/`, { quantize: "q4_0" }],
+    [`${host.url}/llama/`, {}],
+    [url, { quantize: "q4_0" }],
+  ];
+  for (const [source, options] of loads) (await load(source, { ...options, threads: 1 })).dispose();
+  expect(await cache.list()).toMatchObject(loads.map((each) => publicCache.identify(...each) ?? {}));
+  expect(loads.map((each) => publicCache.identify(...each)?.key)).toEqual([
+    `${host.url}/llama/#q4_0`,
+    `${host.url}/llama/#q8_0`,
+    url,
+  ]);
+  expect(publicCache.identify("pythia-14m")?.source).toMatch(/^hf:EleutherAI\/pythia-14m@cf967c0a/);
+  for (const source of [LLAMA_FOLDER, new Blob(), { table: {} }])
+    expect(publicCache.identify(source)).toBeUndefined();
 });
 
 test("the command fails on a read-only cache, and names it", async () => {

@@ -1,4 +1,4 @@
-import { openAsBlob, readdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, openAsBlob, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { load } from "nextword";
@@ -40,6 +40,21 @@ describe("resolveSource", () => {
     ["https://huggingface.co/a/b/resolve/main/x.gguf?download=true", "a/b/resolve/main/x.gguf"],
   ])("%s is on the hub", (source, path) => {
     expect(resolveSource(source)).toMatchObject({ url: `https://huggingface.co/${path}`, hub: {} });
+  });
+
+  test("a name of the catalog is its pinned revision, unless it is written as a path or is on disk", () => {
+    const folder = temporaryFolder();
+    const before = process.cwd();
+    process.chdir(folder);
+    onTestFinished(() => process.chdir(before));
+    const onDisk = (path: string) => ({ url: pathToFileURL(path).href });
+    expect(resolveSource("gpt2")).toMatchObject({
+      url: "https://huggingface.co/openai-community/gpt2/resolve/607a30d783dfa663caf39e06633721c8d4cfcd7e/",
+    });
+    for (const path of ["./gpt2", "gpt2/", "gpt2.gguf", "gpt3"])
+      expect(resolveSource(path)).toMatchObject(onDisk(path));
+    mkdirSync("gpt2");
+    expect(resolveSource("gpt2")).toMatchObject(onDisk("gpt2"));
   });
 
   test.each([["hf:gpt2"], ["hf:a/b/../c"], ["hf:a/b@"], [""], [[]], [7], [null], [{}], [["x"]], ["http://"]])(

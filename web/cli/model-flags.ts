@@ -1,5 +1,6 @@
 import catalog from "../../models/catalog.json" with { type: "json" };
 import { type FetchOptions, load, type Model } from "../lib/index.ts";
+import { catalogSource } from "../lib/sources/catalog.ts";
 import { type Arguments, definedOnly, type Flag } from "./command.ts";
 import { withProgress } from "./terminal.ts";
 
@@ -32,9 +33,9 @@ export const LOAD_FLAGS: Record<string, Flag> = {
   ...FETCH_FLAGS,
 };
 
-/** A name from the catalog stands for its source. Write ./gpt2 for a folder of that name. */
+/** Here a name always means the catalog's model, so that `evaluate ./gpt2 --against gpt2` compares two. */
 export function sourceOf(text: string = catalog.default): string {
-  return catalog.models.find((model) => model.name === text)?.source ?? text;
+  return catalogSource(text);
 }
 
 export function hubOptions(args: Arguments): Pick<FetchOptions, "hubUrl" | "hubToken"> {

@@ -85,6 +85,11 @@ describe("the guide", () => {
   });
 });
 
+test("an element offers a model of the catalog by its name", async () => {
+  const page = await embed(`<nextword-stages model="pythia-14m"></nextword-stages>`);
+  await eventually(() => text(page.locator(".model-bar"))).toContain("Load pythia-14m (28 MB)");
+});
+
 test("elements share a model, fetch it only on a click, and free it when removed", async () => {
   const model = `model="${harness.server.url}/tiny.gguf" model-bytes="2000000"`;
   const page = await embed(

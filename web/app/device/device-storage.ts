@@ -52,10 +52,9 @@ export class DeviceStorage extends PageElement {
   /** A download in another tab goes on, and stays in the list. */
   async eraseAll(): Promise<void> {
     const { offered, starter } = this.page.models;
-    const running = [offered, starter].flatMap((shared) => (shared?.loading ? shared : []));
-    for (const shared of running) shared.cancel();
+    for (const shared of [offered, starter]) shared?.cancel();
     await offlineCopy.erase();
-    await savedModels.untilIdle(running.map(({ source }) => source));
+    await savedModels.refresh();
     this.#error = await deleteRows(this.page, savedRows(this.page)).then(() => undefined, toError);
     this.requestUpdate();
   }

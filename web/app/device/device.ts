@@ -104,13 +104,13 @@ export class Device extends Store {
   }
 
   /** What is deleted stays deleted, also on a site that loads its model unasked. */
-  noteDeletion(key: string, source: string | undefined): void {
+  noteDeletion(key: string, source: string): void {
     const { own, starter } = this.#page.site;
     const last = this.#last.value;
     if (last?.source && !last.ofSite && isKeyOf(key, last.source)) this.#last.write(undefined);
     for (const model of [own, starter]) if (model && isKeyOf(key, model.source)) declined.add(model.source);
     // It may be the model of another site of this origin.
-    if (source?.startsWith(`${location.origin}/`)) declined.add(source);
+    if (source.startsWith(`${location.origin}/`)) declined.add(source);
   }
 
   /** A source under its real name, where that is known. */

@@ -6,7 +6,7 @@ import type { Page } from "../page.ts";
 export interface SavedRow {
   id: string;
   /** More than one if several names share a copy. */
-  entries: { key: string; source?: string }[];
+  entries: { key: string; source: string }[];
   name: string;
   note: string;
   bytes: number;
@@ -51,7 +51,7 @@ function wholeRow({ device, site }: Namer, first: SavedEntry, others: SavedEntry
 }
 
 function unfinishedRow({ device }: Namer, { key, source, bytes, active }: Unfinished): SavedRow {
-  const offer = source === undefined ? undefined : device.offerOf(source);
+  const offer = source ? device.offerOf(source) : undefined;
   return {
     id: key,
     entries: [{ key, source }],

@@ -2,6 +2,7 @@
 import type { Model, TableModel } from "nextword";
 import { nameOf } from "../format.ts";
 import { TOY } from "./model-choice.ts";
+import { identityOf } from "./saved-models.ts";
 import { isModel, type Offer } from "./shared-model.ts";
 import { toError } from "./store.ts";
 
@@ -28,7 +29,7 @@ export function modelOffer(model: ModelValue, role?: Offer["role"]): Offer {
     );
   }
   try {
-    const source = model.startsWith("hf:") ? model : new URL(model, document.baseURI).href;
+    const source = identityOf(model)?.source ?? new URL(model, document.baseURI).href;
     return { source, name: nameOf(model), role };
   } catch {
     throw new SyntaxError(`${role ?? "model"} must be a URL or hf:owner/name, not "${model}".`);

@@ -1,20 +1,13 @@
 import { cache, type ModelSource } from "nextword";
-import { DEFAULT_QUANTIZATION } from "../../lib/checkpoint/weight-types.ts";
-import { resolveSource } from "../../lib/sources/resolve.ts";
 import { Store } from "./store.ts";
 
 export type SavedEntry = Awaited<ReturnType<typeof cache.list>>[number];
 export type Unfinished = Awaited<ReturnType<typeof cache.unfinished>>[number];
 
-/** A cancelled load has two seconds to end. Past that, another tab has taken the download over. */
-const IDLE_LOOKS = 30;
-const LOOK_MILLISECONDS = 100;
-
-/** The address that a source is downloaded from, if it is. Its spellings all give the same one. */
-export function downloadUrl(source: ModelSource): string | undefined {
+/** Where the cache would keep a source. One that is no source at all has no place, and loading will say why. */
+export function identityOf(source: ModelSource): ReturnType<typeof cache.identify> {
   try {
-    const resolved = typeof source === "string" && resolveSource(source);
-    return resolved && resolved.kind === "url" && resolved.url.startsWith("http") ? resolved.url : undefined;
+    return typeof source === "string" ? cache.identify(source) : undefined;
   } catch {
     return undefined;
   }
@@ -22,8 +15,7 @@ export function downloadUrl(source: ModelSource): string | undefined {
 
 /** Whether loading a source uses this key. The cache also holds tokenizers, and checkpoints in other types. */
 export function isKeyOf(key: string, source: ModelSource): boolean {
-  const url = downloadUrl(source);
-  return url !== undefined && (key === url || key === `${url}#${DEFAULT_QUANTIZATION}`);
+  return key === identityOf(source)?.key;
 }
 
 /** What the library's cache holds. Everything that says "saved" asks this, and it follows other tabs. */
@@ -52,17 +44,6 @@ class SavedModels extends Store {
   async changed(): Promise<void> {
     this.#tabs?.postMessage(undefined);
     if (this.#reading) await this.refresh();
-  }
-
-  /** Reads the cache once downloads that were just cancelled have let go of their files. */
-  async untilIdle(sources: readonly ModelSource[]): Promise<void> {
-    const isBusy = ({ key, active }: Unfinished): boolean =>
-      active && sources.some((source) => isKeyOf(key, source));
-    await this.refresh();
-    for (let looks = IDLE_LOOKS; looks > 0 && this.unfinished.some(isBusy); looks--) {
-      await new Promise((resolve) => setTimeout(resolve, LOOK_MILLISECONDS));
-      await this.refresh();
-    }
   }
 
   async delete(keys: readonly string[]): Promise<void> {

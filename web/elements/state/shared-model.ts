@@ -1,5 +1,5 @@
 import { type LoadOptions, load, type Model, type ModelSource, probe } from "nextword";
-import { downloadUrl, savedModels } from "./saved-models.ts";
+import { identityOf, savedModels } from "./saved-models.ts";
 import { fileError, Store, toError } from "./store.ts";
 
 type Progress = Parameters<NonNullable<LoadOptions["onProgress"]>>[0];
@@ -144,7 +144,7 @@ export class SharedModel extends Store {
   }
 
   get #usesCache(): boolean {
-    return this.role !== "recording" && downloadUrl(this.source) !== undefined;
+    return this.role !== "recording" && identityOf(this.source) !== undefined;
   }
 
   #followCache(): () => void {

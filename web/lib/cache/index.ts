@@ -21,7 +21,7 @@ export { readAndStore } from "./prompt-store.ts";
 
 const ID = /^[\da-f]{32}$/;
 
-export const cache: Cache = {
+export const cache: Omit<Cache, "identify"> = {
   async list(): Promise<CacheEntry[]> {
     const storage = await openStorage();
     const entries = storage ? await wholeEntries(storage) : [];
@@ -40,7 +40,7 @@ export const cache: Cache = {
       const own = names.filter((name) => idOfFile(name) === id);
       const files = await Promise.all(own.map((name) => storage.open(name).catch(() => undefined)));
       const bytes = files.reduce((sum, file) => sum + (file?.size ?? 0), 0);
-      const about = await identify(storage, id);
+      const about = await noteOf(storage, id);
       // Deleting the download of a newer version must leave the version that works.
       const key = entries.some((entry) => entry.id === id) ? id : about.key;
       downloads.push({ ...about, key, bytes, active: await isLocked(id) });
@@ -84,13 +84,13 @@ async function describe(entry: Entry, all: readonly Entry[]): Promise<CacheEntry
 }
 
 /** Where no file says what was downloaded, the id serves as the key. */
-async function identify(storage: Storage, id: string): Promise<{ key: string; source?: string }> {
+async function noteOf(storage: Storage, id: string): Promise<{ key: string; source: string }> {
   try {
     const file = (await storage.open(`${id}.source`)) ?? (await storage.open(`${id}.json`));
     const { key, source } = JSON.parse(file ? await readText(file) : "");
-    return typeof source === "string" && (await idOf(key)) === id ? { key, source } : { key: id };
+    return typeof source === "string" && (await idOf(key)) === id ? { key, source } : { key: id, source: "" };
   } catch {
-    return { key: id };
+    return { key: id, source: "" };
   }
 }
 

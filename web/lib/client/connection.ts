@@ -28,7 +28,7 @@ export class Connection {
   readonly #pending = new Map<number, Pending>();
   /** Calls that were given up, and that the worker has yet to end. */
   readonly #abandoned = new Set<number>();
-  #closing: ReturnType<typeof setTimeout> | undefined;
+  #onUnwound: (() => void) | undefined;
   #lastId = 0;
   #closedBy: NextwordError | undefined;
 
@@ -71,15 +71,20 @@ export class Connection {
   close(reason = new NextwordError("disposed", "The model has been disposed of.")): void {
     if (this.closed) return;
     this.#closedBy = reason;
-    clearTimeout(this.#closing);
+    this.#onUnwound?.();
     this.#worker.terminate();
     for (const id of this.#pending.keys()) this.#take(id)?.reject(reason);
   }
 
   /** Gives aborted calls a moment to end first, so that a download can tidy its files and free its lock. */
-  closeGently(): void {
-    if (this.#abandoned.size === 0) this.close();
-    else if (!this.closed) this.#closing = setTimeout(() => this.close(), UNWIND_MILLISECONDS);
+  async closeGently(): Promise<void> {
+    if (this.#abandoned.size > 0 && !this.closed) {
+      await new Promise<void>((resolve) => {
+        const limit = setTimeout(resolve, UNWIND_MILLISECONDS);
+        this.#onUnwound = () => resolve(clearTimeout(limit));
+      });
+    }
+    this.close();
   }
 
   #stop({ stopped }: Stopped): void {
@@ -88,7 +93,7 @@ export class Connection {
 
   #receive(reply: Reply): void {
     if ("result" in reply || "error" in reply) this.#abandoned.delete(reply.id);
-    if (this.#closing && this.#abandoned.size === 0) this.close();
+    if (this.#abandoned.size === 0) this.#onUnwound?.();
     if ("event" in reply) {
       this.#deliver(reply.id, reply.event);
     } else if ("logits" in reply) {

@@ -17,7 +17,7 @@ import { Vocabulary } from "./vocabulary.ts";
 export async function load(source: ModelSource, given?: LoadOptions): Promise<Model> {
   const options = checkOptions(given, loading);
   const request = loadRequest(source, options);
-  const model = await inNewWorker(async (connection) => {
+  const model = await inNewWorker(options.signal, async (connection) => {
     const loaded = await connection.call("load", request, [options.signal], options.onProgress);
     // Only the end of its worker gives a shared memory back.
     if (!loaded) connection.close();
@@ -30,7 +30,7 @@ export async function load(source: ModelSource, given?: LoadOptions): Promise<Mo
 export async function loadTokenizer(source: ModelSource, given?: FetchOptions): Promise<Tokenizer> {
   const options = checkOptions(given, fetching);
   const request = loadRequest(source, { ...options, threads: 1 });
-  return inNewWorker(async (connection) => {
+  return inNewWorker(options.signal, async (connection) => {
     const spellings = await connection.call("loadTokenizer", request, [options.signal], options.onProgress);
     return new RemoteTokenizer({ connection, vocabulary: new Vocabulary(spellings) });
   });
@@ -45,7 +45,7 @@ export async function probe(
   const { source: main, draft, options } = loadRequest(source, checked);
   const files = [main, draft].flatMap((each) => (each && !("table" in each) ? [each] : []));
   if (files.length === 0) return { downloadBytes: 0, cached: false };
-  const costs = await inNewWorker(async (connection) => {
+  const costs = await inNewWorker(checked.signal, async (connection) => {
     const probes = files.map((each) => connection.call("probe", { source: each, options }, [checked.signal]));
     return Promise.all(probes).finally(() => connection.close());
   });
@@ -56,7 +56,7 @@ export async function probe(
   };
 }
 
-function isTable(source: ModelSource): source is TableModel {
+export function isTable(source: ModelSource): source is TableModel {
   return isRecord(source) && "table" in source;
 }
 
@@ -88,12 +88,23 @@ function deviceMemory(): number | undefined {
   return isIos ? 1280 * 2 ** 20 : undefined;
 }
 
-async function inNewWorker<T>(use: (connection: Connection) => Promise<T>): Promise<T> {
+/** The loads under way, each until it has its result or its worker has ended. */
+const attempts = /* @__PURE__ */ new Map<Promise<unknown>, AbortSignal | undefined>();
+
+function inNewWorker<T>(
+  signal: AbortSignal | undefined,
+  use: (connection: Connection) => Promise<T>,
+): Promise<T> {
   const connection = new Connection();
-  try {
-    return await use(connection);
-  } catch (error) {
-    connection.closeGently();
-    throw error;
-  }
+  const result = use(connection);
+  const attempt: Promise<unknown> = result
+    .catch(() => connection.closeGently())
+    .then(() => attempts.delete(attempt));
+  attempts.set(attempt, signal);
+  return result;
+}
+
+/** An aborted load rejects at once, but its worker takes a moment to let go of the cache's files. */
+export function abortedLoads(): Promise<unknown> {
+  return Promise.all([...attempts].map(([attempt, signal]) => signal?.aborted && attempt));
 }

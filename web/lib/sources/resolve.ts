@@ -1,5 +1,6 @@
 import { invalid, NextwordError } from "../errors.ts";
 import { node } from "../platform.ts";
+import { catalogSource } from "./catalog.ts";
 
 const DEFAULT_HUB = "https://huggingface.co/";
 const HUB_NAME = /^hf:(\w[\w.-]*\/\w[\w.-]*)(?:@(refs\/pr\/\d+|\w[\w.%-]*))?(?:\/(.*))?$/;
@@ -36,7 +37,8 @@ export function resolveSource(
   options: { readonly hubUrl?: string | undefined } = {},
 ): ResolvedSource {
   if (source instanceof URL) return resolveText(source.href, options.hubUrl);
-  if (typeof source === "string" && source.trim()) return resolveText(source.trim(), options.hubUrl);
+  if (typeof source === "string" && source.trim())
+    return resolveText(spelledOut(source.trim()), options.hubUrl);
 
   if (ArrayBuffer.isView(source) || source instanceof ArrayBuffer) {
     throw invalid("To load a model from bytes, pass new Blob([bytes]).");
@@ -44,7 +46,9 @@ export function resolveSource(
   const isList = typeof source === "object" && source !== null && Symbol.iterator in source;
   const blobs: unknown[] = isList ? [...source] : [source];
   if (blobs.length === 0 || !blobs.every((blob) => blob instanceof Blob)) {
-    throw invalid('The source must be "hf:owner/name", a URL, a Blob, a list of Files or { table }.');
+    throw invalid(
+      'The source must be a model\'s name, "hf:owner/name", a URL, a Blob, a list of Files or { table }.',
+    );
   }
   try {
     structuredClone(blobs);
@@ -52,6 +56,11 @@ export function resolveSource(
     throw invalid("A Blob from fs.openAsBlob() cannot be sent to a worker. Pass the file's path.", { cause });
   }
   return { kind: "picked", files: blobs.map((blob) => ({ name: (blob as File).name ?? "model", blob })) };
+}
+
+/** A folder on disk may well be named after its model, and may hold other weights, so it comes before the catalog. */
+function spelledOut(text: string): string {
+  return node?.getBuiltinModule("node:fs").existsSync(text) ? text : catalogSource(text);
 }
 
 function resolveText(text: string, hubUrl = DEFAULT_HUB): UrlSource {

@@ -10,12 +10,13 @@ import {
   tryRemove,
   writeRecord,
 } from "../cache/entries.ts";
+import { cacheKey } from "../cache/key.ts";
 import type { Storage } from "../cache/storage.ts";
 import { NextwordError } from "../errors.ts";
 import type { Fetching } from "./fetching.ts";
 import { revalidate } from "./freshness.ts";
 import { ChangedError } from "./http-errors.ts";
-import { type GgufParts, isGgufName } from "./locate.ts";
+import type { GgufParts } from "./locate.ts";
 import { isRemote } from "./place.ts";
 
 const MAX_RESTARTS = 2;
@@ -101,10 +102,10 @@ export async function readEntry(
 }
 
 /** Local files are not cached: they are at hand already, and may change unseen. */
-async function slotFor({ source, options, place }: Fetching, variant: string): Promise<Slot | undefined> {
+async function slotFor({ source, options }: Fetching, variant: string): Promise<Slot | undefined> {
   if (options.cache === false || !isRemote(source)) return undefined;
   const storage = await openStorage();
-  const key = variant !== "tokenizer" && isGgufName(place.entry) ? source.url : `${source.url}#${variant}`;
+  const key = cacheKey(source, variant);
   return storage && { storage, id: await idOf(key), about: { key, source: source.label } };
 }
 

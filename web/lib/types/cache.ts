@@ -1,3 +1,5 @@
+import type { LoadOptions, ModelSource } from "./loading.ts";
+
 export interface CacheEntry {
   /** Covers the source, its revision and the quantization. */
   key: string;
@@ -14,8 +16,8 @@ export interface CacheEntry {
 
 export interface UnfinishedDownload {
   key: string;
-  /** Absent if an earlier version began the download. */
-  source?: string;
+  /** It is empty for leftovers whose files do not name one. */
+  source: string;
   bytes: number;
   /** Whether a tab or process is at work on it. */
   active: boolean;
@@ -66,9 +68,15 @@ export interface SessionOptions {
 /**
  * In a browser, the files are in the origin private file system (OPFS). In Node they are in
  * `~/.cache/nextword/models`, or under `XDG_CACHE_HOME` or `LOCALAPPDATA` where those are set.
- * `NEXTWORD_MODEL_CACHE` overrides them all.
+ * `NEXTWORD_MODEL_CACHE` overrides them all. Calls first wait for any load that you have aborted to let go of
+ * its files, which takes up to two seconds.
  */
 export interface Cache {
+  /**
+   * The key and the source under which `load` lists a model, whether or not it is cached yet. This reads no storage
+   * and asks no server. It is undefined for what is never cached: local files, picked files and tables.
+   */
+  identify(source: ModelSource, options?: LoadOptions): Pick<CacheEntry, "key" | "source"> | undefined;
   /** Lists whole entries only. It is empty where storage is refused. */
   list(): Promise<CacheEntry[]>;
   /** All else that takes up room: downloads that can be resumed, and what is left of entries that cannot be read. */

@@ -1,8 +1,10 @@
 import type { Abortable } from "./basics.ts";
 
 /**
- * "hf:owner/name[@revision][/file.gguf]"; the URL (in Node also the path) of a GGUF file or of a
- * checkpoint folder; files that the user picked; or a table of next-word chances.
+ * A name from the catalog, such as "pythia-14m"; "hf:owner/name[@revision][/file.gguf]"; the URL (in Node also the
+ * path) of a GGUF file or of a checkpoint folder; files that the user picked; or a table of next-word chances.
+ *
+ * In Node, a file or folder that has such a name comes before the catalog. In a page, write its URL as "./gpt2".
  */
 export type ModelSource = string | URL | Blob | readonly File[] | TableModel;
 
