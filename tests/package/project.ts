@@ -64,7 +64,8 @@ export function install(project: string, specifier: string): Promise<void> {
 /** Packs a copy without scripts, since `prepare` would rebuild dist/ under the other tests. */
 export async function pack(folder: string): Promise<string> {
   const manifest = JSON.parse(await readFile(join(ROOT, "package.json"), "utf8"));
-  for (const name of manifest.files) await cp(join(ROOT, name), join(folder, name), { recursive: true });
+  for (const name of [...manifest.files, "README.md", "LICENSE"])
+    await cp(join(ROOT, name), join(folder, name), { recursive: true });
   await writeFile(join(folder, "package.json"), JSON.stringify({ ...manifest, scripts: {} }));
   await runQuietly("npm", ["pack"], { cwd: folder });
   return join(folder, (await readdir(folder)).filter((file) => file.endsWith(".tgz"))[0]);

@@ -1,5 +1,6 @@
 // The packed package works in each kind of project, with no configuration.
-import { cp, mkdir, rm, symlink, writeFile } from "node:fs/promises";
+import { existsSync } from "node:fs";
+import { cp, mkdir, readFile, rm, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { type BuildOptions, build as esbuild } from "esbuild";
@@ -12,6 +13,7 @@ import { npmProgram, outputOf, runQuietly } from "../../wasm/toolchain/system.mj
 import { serve } from "../../web/tools/server.mjs";
 import { launchChromium } from "../support/browser.ts";
 import { failure, loadForTest, user } from "../support/chat-models.ts";
+import { start } from "../support/cli.ts";
 import { exampleWith } from "../support/docs.ts";
 import { temporaryFolder } from "../support/model-host.ts";
 import { ROOT } from "../support/paths.ts";
@@ -77,6 +79,24 @@ async function expectSiteToWork(folder: string, html?: string): Promise<void> {
 describe("in Node", () => {
   test("the library generates, and lets the process exit", async () => {
     expect(await runInNode(project)).toEqual(expected(2));
+  });
+
+  test("an uncaught error shows its message, and no wall of code", async () => {
+    await writeFile(
+      join(project, "fails.mjs"),
+      'import { load } from "nextword"; await load("absent.gguf");',
+    );
+    const { stderr } = await start(process.execPath, ["fails.mjs"], project).ended;
+    expect(stderr).toMatch(/^NextwordError: Found no model/m);
+    expect(stderr.length).toBeLessThan(2500);
+  });
+
+  test("the README's links lead to files of the package", async () => {
+    const folder = join(project, "node_modules/nextword");
+    const links = (await readFile(join(folder, "README.md"), "utf8")).matchAll(/\]\((?!https:)([^)#]+)/g);
+    const paths = [...links].map(([, path]) => path);
+    expect(paths).not.toEqual([]);
+    expect(paths.filter((path) => !existsSync(join(folder, path)))).toEqual([]);
   });
 
   test("the command is installed", () => {

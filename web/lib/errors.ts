@@ -34,6 +34,8 @@ export type ErrorCode =
  * running or later, reject at once with that error.
  */
 export class NextwordError extends Error {
+  /** Node prints the class's name with an error, and a minifier would shorten it to a letter. */
+  static override readonly name = "NextwordError";
   override readonly name = "NextwordError";
   readonly code: ErrorCode;
   /** For "context-full", or a `maxTokens` too low for a constraint: how many tokens the call needs, and how many it has. */

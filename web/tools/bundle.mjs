@@ -1,5 +1,5 @@
 // Bundles web/ into dist/, beside the WASM modules.
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { chmod, mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { build as rolldown } from "rolldown";
@@ -7,6 +7,7 @@ import { build as vite } from "vite";
 import { quick } from "../../wasm/toolchain/cmake.mjs";
 import { copyCalibrator, copyModules } from "../../wasm/toolchain/modules.mjs";
 import { root } from "../../wasm/toolchain/system.mjs";
+import { breakLines } from "./break-lines.mjs";
 import { writeDeclarations } from "./declarations.mjs";
 import { thirdPartyNotices } from "./notices.mjs";
 import { bundleServiceWorker } from "./service-worker.mjs";
@@ -17,12 +18,14 @@ const DIST = join(root, "dist");
 const SHARE_LIBRARY = {
   input: { external: ["nextword", /^@codemirror\//] },
   output: { paths: { nextword: "./index.js" } },
+  plugins: [breakLines],
 };
 
 /** The detector of encodings is a hundred times the size of the rest, so a user's bundler must be able to drop it. */
 const SHARE_LIBRARY_AND_DETECTOR = {
   input: { external: ["nextword", "../files/decode-text.ts"], makeAbsoluteExternalsRelative: false },
   output: { paths: { nextword: "./index.js", "../files/decode-text.ts": "./decode-text.js" } },
+  plugins: [breakLines],
 };
 
 /** Every source file that has gone into a bundle. */
@@ -36,14 +39,26 @@ const noteBundledFiles = {
   },
 };
 
+/**
+ * Every visitor fetches index.js, which needs only what a name stands for.
+ * @type {import("rolldown").Plugin}
+ */
+const slimCatalog = {
+  name: "slim-catalog",
+  load(file) {
+    if (file !== join(root, "models/catalog.json")) return undefined;
+    return JSON.stringify(JSON.parse(readFileSync(file, "utf8")), ["models", "name", "source"]);
+  },
+};
+
 export async function bundle() {
   await rm(DIST, { recursive: true, force: true });
   await mkdir(DIST);
   await copyModules(DIST);
-  await bundleScript("index", "web/lib/index.ts");
+  await bundleScript("index", "web/lib/index.ts", { plugins: [slimCatalog, breakLines] });
   // Users' bundlers copy the worker as a plain file, so it cannot import a sibling by name.
   await bundleScript("worker", "web/lib/worker/main.ts", { output: { codeSplitting: false } });
-  await bundleScript("cache", "web/lib/cache/index.ts");
+  await bundleScript("cache", "web/lib/cache/index.ts", { plugins: [breakLines] });
   await bundleScript("chat", "web/lib/chat/encode.ts");
   await bundleScript("checksums", "web/lib/sources/checksums.ts");
   await bundleScript("constraints", "web/lib/constraint/compile.ts");
@@ -84,14 +99,14 @@ async function writeManifest() {
  * written, which is how users' bundlers learn of the files to copy.
  * @param {string} name
  * @param {string} entry
- * @param {{input?: import("rolldown").InputOptions, output?: import("rolldown").OutputOptions}} [options]
+ * @param {{input?: import("rolldown").InputOptions, output?: import("rolldown").OutputOptions, plugins?: import("rolldown").Plugin[]}} [options]
  */
-async function bundleScript(name, entry, { input, output } = {}) {
+async function bundleScript(name, entry, { input, output, plugins = [] } = {}) {
   await rolldown({
     cwd: root,
     input: { [name]: entry },
     transform: { target: "es2022" },
-    plugins: [noteBundledFiles],
+    plugins: [noteBundledFiles, ...plugins],
     ...input,
     output: { dir: DIST, chunkFileNames: `${name}-[name].js`, minify: !quick, ...output },
   });
@@ -113,6 +128,8 @@ async function bundleApp() {
       target: "es2022",
       minify: !quick,
       assetsInlineLimit: 0,
+      // The detector of encodings is one table, which only a reader who opens a text file fetches. size.mjs guards the rest.
+      chunkSizeWarningLimit: Number.POSITIVE_INFINITY,
       modulePreload: { polyfill: false },
       rolldownOptions: { input: pages.map((page) => join(app, page)) },
     },
