@@ -1,4 +1,4 @@
-# Run this through the npm scripts (docs/building.md), which install the compilers and libraries.
+# Run this through the npm scripts (docs/architecture.md), which install the compilers and libraries.
 # With Emscripten it builds the four WASM modules and the tests. With a native Clang it builds the
 # tests and the fuzzers, under AddressSanitizer and UndefinedBehaviorSanitizer.
 cmake_minimum_required(VERSION 3.24)

@@ -1,4 +1,6 @@
-// Finds or installs the browsers that the tests drive.
+// Finds or installs the browsers that the tests drive: from PATH, or as root with apt, or for Chromium by
+// Playwright's download. Without Firefox or WebKitGTK, their tests skip. Without the headless shell, the
+// tests use Chromium itself and take longer.
 import { existsSync } from "node:fs";
 import { chromium } from "playwright-core";
 import { findProgram, npmProgram, run } from "../../wasm/toolchain/system.mjs";

@@ -1,4 +1,5 @@
 // Eigen's headers. Debian's 3.4.0 holds x86 assembly that Emscripten cannot compile.
+// They come from conda-forge, or else from GitLab, a route that has not been run.
 import { join } from "node:path";
 import { cached, isCached } from "./cache.mjs";
 import { canUseConda, condaEnvironment } from "./conda.mjs";

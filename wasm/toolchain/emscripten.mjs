@@ -1,4 +1,9 @@
-// Finds or installs Emscripten, with CMake and Ninja.
+// Finds or installs Emscripten, with CMake and Ninja. It takes the first of: a 4.0 release on PATH that is no
+// older than ours; conda-forge's, if micromamba, mamba or conda is on PATH; and emsdk's, which needs Python
+// 3. CMake and Ninja come with conda-forge's, or else from PATH or PyPI.
+//
+// Only the route through conda-forge has been run, on Debian 12 for x86-64. tests/tools takes the others, and
+// those of macOS and Arm, with stand-ins for the programs.
 import { join } from "node:path";
 import { cached, isCached } from "./cache.mjs";
 import { canUseConda, condaEnvironment } from "./conda.mjs";

@@ -1,4 +1,5 @@
 // The source code of Abseil and GoogleTest, from Debian's source packages or else from upstream.
+// Only the first route has been run.
 import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";

@@ -1,4 +1,6 @@
-// Bundles web/ into dist/, beside the WASM modules.
+// Bundles web/ into dist/, beside the WASM modules. Each entry of the package is a script there, and they all
+// share index.js. The worker and the scripts that it fetches on demand stand beside them, the page is in
+// app/, and what only the command loads is in calibration/.
 import { readdirSync, readFileSync } from "node:fs";
 import { chmod, mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
