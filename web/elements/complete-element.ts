@@ -244,7 +244,7 @@ export class CompleteElement extends LitElement {
 }
 
 /** Loads a model that needs no download. */
-export async function loadIfFree(shared: SharedModel): Promise<void> {
+async function loadIfFree(shared: SharedModel): Promise<void> {
   if (shared.lent) return;
   if (!shared.isTable && !shared.model) await shared.measure();
   if (shared.isTable || shared.cached) await shared.load();

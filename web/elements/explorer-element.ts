@@ -14,7 +14,7 @@ import { constraintPicker } from "./views/constraint.ts";
 import { inputValue, type View } from "./views/controls.ts";
 import { moreOptions } from "./views/options.ts";
 import { preamble } from "./views/preamble.ts";
-import { shareView } from "./views/share.ts";
+import { Copier, shareView } from "./views/share.ts";
 import { stagesView } from "./views/stages.ts";
 import { revealCursor, textView } from "./views/text.ts";
 import { Watch } from "./watch.ts";
@@ -28,7 +28,7 @@ const TABS: [Settings["view"], string][] = [
 
 /** `<nextword-explorer>`: a prompt, and every view of it. */
 export class ExplorerElement extends BaseElement {
-  static override properties = { run: { attribute: false }, message: { state: true } };
+  static override properties = { run: { attribute: false } };
 
   static override styles = [
     BaseElement.styles,
@@ -135,8 +135,8 @@ export class ExplorerElement extends BaseElement {
 
   /** @internal The page's run, which outlives this element. */
   declare run?: Run;
-  declare private message?: string;
   protected override readonly placesFailures = true;
+  readonly #copier = new Copier(this);
   readonly #inside = new Inside(this, (error) => this.emit("error", { error }));
   /** What decides where the selected token stands. The reader may scroll away until that changes. */
   #place = "";
@@ -169,7 +169,7 @@ export class ExplorerElement extends BaseElement {
         ${view === "steps" ? moreOptions(setup, view) : nothing}
         <div class="row share">
           <slot name="share"></slot>
-          ${view === "steps" ? shareView(run, this.message ?? "", (message) => this.#say(message)) : nothing}
+          ${view === "steps" ? shareView(run, this.#copier) : nothing}
         </div>
       </div>`;
   }
@@ -202,10 +202,5 @@ export class ExplorerElement extends BaseElement {
         return [preamble(layers), html`${figures.layersView(layers, this.frame.width)}`];
       }
     }
-  }
-
-  #say(message: string): void {
-    this.message = message;
-    if (message) setTimeout(() => this.#say(""), 3000);
   }
 }

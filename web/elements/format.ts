@@ -1,4 +1,4 @@
-import type { Token } from "nextword";
+import type { Step, Token } from "nextword";
 
 const counts = new Intl.NumberFormat("en-US");
 
@@ -34,6 +34,11 @@ export function formatOdds(logprob: number): string {
   if (digits < 6) return `1 in ${formatCount(Math.round(Number((10 ** digits).toPrecision(3))))}`;
   const power = [...String(Math.round(digits))].map((digit) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[Number(digit)]);
   return `1 in 10${power.join("")}`;
+}
+
+/** How much a token surprised the model. */
+export function bits({ logprob }: Step): number {
+  return Math.max(0, -logprob / Math.LN2);
 }
 
 export function formatBytes(bytes: number): string {

@@ -29,7 +29,7 @@ beforeEach(() => {
   vi.stubGlobal("location", new URL("https://example.com/site/index.html"));
 });
 
-const openNotes = (adopt = (): unknown => true) => new Work().open(NOTES, adopt);
+const openNotes = () => new Work().open(NOTES, () => undefined);
 
 test("an earlier version is migrated, and goes only once the new one is stored", () => {
   items["nextword.notes.v1/site/"] = "a,b";
@@ -54,15 +54,14 @@ test.each([
   expect([notes.trouble, notes.value, { ...items }]).toEqual([trouble, ["mine"], before]);
 });
 
-test("a tab that is busy sets the other's work aside, once for the whole clash", () => {
-  const [busy, other] = [openNotes(() => false), openNotes()];
+test("a tab that has not heard of the other's work sets it aside, once for the whole clash", () => {
+  const [late, other] = [openNotes(), openNotes()];
   for (const count of ["1", "2"]) {
     other.follow();
     other.write(["theirs", count]);
-    busy.follow();
-    busy.write(["mine", count]);
+    late.write(["mine", count]);
   }
-  expect(busy.clashed).toBe(true);
+  expect(late.clashed).toBe(true);
   const held = new Work().holdings().map(({ aside, entries }) => [aside, entries.map(([, text]) => text)]);
   expect(held).toEqual([
     [false, ['["mine","2"]']],

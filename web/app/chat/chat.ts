@@ -1,9 +1,9 @@
 import type { FinishReason, Model } from "nextword";
 import { formatCount } from "../../elements/format.ts";
+import { Job } from "../../elements/state/job.ts";
 import type { ModelChoice } from "../../elements/state/model-choice.ts";
 import { Collection } from "../work/collection.ts";
 import { plainText } from "../work/draft.ts";
-import { Job } from "../work/job.ts";
 import {
   CONVERSATION,
   type Conversation,

@@ -1,5 +1,6 @@
 import { css, html, nothing, type TemplateResult } from "lit";
 import { button, type View } from "../../elements/views/controls.ts";
+import type { Copier } from "../../elements/views/share.ts";
 import { type Chat, LONGEST_REPLY } from "./chat.ts";
 import type { Reply, Turn } from "./conversation.ts";
 import { replyText, replyTextStyles } from "./reply-text.ts";
@@ -15,10 +16,8 @@ const MARKS: Record<NonNullable<Reply["cut"]>, string> = {
 export interface LogHost {
   /** The texts of the replies to show without formatting. */
   asWritten: ReadonlySet<string>;
-  /** The text that was copied a moment ago. */
-  copied?: string;
+  copier: Copier;
   toggleFormatting(text: string): void;
-  copy(text: string): void;
   show(index: number, shown: number): void;
   start(act: "continue" | "retry"): void;
 }
@@ -79,7 +78,7 @@ function replyPicker({ turns, busy }: Chat, index: number, host: LogHost): View 
 function textActions(text: string, host: LogHost): View {
   if (text.trim() === "") return nothing;
   return html`<span class="row replies">
-    ${button(host.copied === text ? "Copied" : "Copy", () => host.copy(text), true, "quiet")}
+    ${button(host.copier.last?.text === text ? "Copied" : "Copy", () => host.copier.copy("Reply", text), true, "quiet")}
     ${button(host.asWritten.has(text) ? "Show formatted" : "Show as written", () => host.toggleFormatting(text), true, "quiet")}
   </span>`;
 }

@@ -3,7 +3,7 @@ import { live } from "lit/directives/live.js";
 import { formatBytes } from "../../elements/format.ts";
 import type { Store } from "../../elements/state/store.ts";
 import { button, errorNote, inputValue, slider } from "../../elements/views/controls.ts";
-import { CONFIRM_MS, copy } from "../../elements/views/share.ts";
+import { Copier } from "../../elements/views/share.ts";
 import { PageElement } from "../page-element.ts";
 import type { PageView } from "../view.ts";
 import { collectionList, collectionListStyles } from "../work/collection-list.ts";
@@ -88,7 +88,7 @@ class ChatElement extends PageElement {
   #started?: Chat;
   #following = true;
   readonly #asWritten = new Set<string>();
-  #copied?: string;
+  readonly #copier = new Copier(this);
 
   get #chat(): Chat {
     this.#started ??= new Chat(this.page.models).start();
@@ -136,12 +136,11 @@ class ChatElement extends PageElement {
   #logHost(): LogHost {
     return {
       asWritten: this.#asWritten,
-      copied: this.#copied,
+      copier: this.#copier,
       toggleFormatting: (text) => {
         if (!this.#asWritten.delete(text)) this.#asWritten.add(text);
         this.requestUpdate();
       },
-      copy: (text) => void this.#copy(text),
       show: (index, shown) => {
         // The turns that come back must not carry the reply out of sight.
         this.#following &&=
@@ -153,15 +152,6 @@ class ChatElement extends PageElement {
         this.#watchReply();
       },
     };
-  }
-
-  async #copy(text: string): Promise<void> {
-    const confirm = (copied?: string): void => {
-      this.#copied = copied;
-      this.requestUpdate();
-    };
-    if (await copy("Reply", text)) confirm(text);
-    setTimeout(confirm, CONFIRM_MS);
   }
 
   #options(): TemplateResult {

@@ -70,7 +70,6 @@ export class ModelPicker extends PageElement {
   ];
 
   readonly #picker = new Picker();
-  #listening?: AbortController;
   /** It stays true while the dialog is open, so that nothing moves when the last model is deleted. */
   #listsSaved = false;
 
@@ -81,21 +80,14 @@ export class ModelPicker extends PageElement {
     this.#dialog?.showModal();
   }
 
-  override connectedCallback(): void {
-    super.connectedCallback();
-    this.#listening = new AbortController();
+  protected override firstUpdated(): void {
     const onDrag = (event: DragEvent): void => {
       if (!event.dataTransfer?.types.includes("Files")) return;
       event.preventDefault();
       if (event.type === "drop") void this.#takeDrop(event.dataTransfer, event.composedPath()[0]);
     };
-    addEventListener("dragover", onDrag, { signal: this.#listening.signal });
-    addEventListener("drop", onDrag, { signal: this.#listening.signal });
-  }
-
-  override disconnectedCallback(): void {
-    super.disconnectedCallback();
-    this.#listening?.abort();
+    addEventListener("dragover", onDrag);
+    addEventListener("drop", onDrag);
   }
 
   protected override stores(): Store[] {

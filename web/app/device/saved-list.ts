@@ -24,21 +24,11 @@ export class SavedList extends PageElement {
 
   /** A deleted row keeps its place while it is in sight, so that a second click or tap cannot hit the next one. */
   readonly #deleted = new Map<string, SavedRow>();
-  readonly #sight = new IntersectionObserver((changes) =>
-    this.#watch(changes.at(-1)?.isIntersecting === true),
-  );
   #poll?: ReturnType<typeof setInterval>;
   #error?: Error;
 
-  override connectedCallback(): void {
-    super.connectedCallback();
-    this.#sight.observe(this);
-  }
-
-  override disconnectedCallback(): void {
-    super.disconnectedCallback();
-    this.#sight.disconnect();
-    this.#watch(false);
+  protected override firstUpdated(): void {
+    new IntersectionObserver((changes) => this.#watch(changes.at(-1)?.isIntersecting === true)).observe(this);
   }
 
   protected override render(): TemplateResult {

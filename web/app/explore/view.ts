@@ -1,13 +1,11 @@
 import { css, html, type TemplateResult } from "lit";
 import { fileButton } from "../../elements/views/controls.ts";
-import { CONFIRM_MS, copy } from "../../elements/views/share.ts";
+import { Copier } from "../../elements/views/share.ts";
 import { PageElement } from "../page-element.ts";
 import type { PageView } from "../view.ts";
 import { isJson, ViewFiles } from "../work/view-files.ts";
 
 class ExploreElement extends PageElement {
-  static override properties = { message: { state: true } };
-
   static override styles = [
     PageElement.styles,
     css`
@@ -20,14 +18,15 @@ class ExploreElement extends PageElement {
     `,
   ];
 
-  declare private message?: string;
+  readonly #copier = new Copier(this);
 
   readonly #files = new ViewFiles(this, { wants: isJson, take: (file) => this.#open(file) });
 
   protected override render(): TemplateResult {
     return html`<nextword-explorer .context=${this.page} .run=${this.page.run}>
       <div slot="share">
-        <button type="button" class="quiet" aria-live="polite" @click=${this.#copyLink}>${this.message || "Copy link"}</button>
+        <button type="button" class="quiet" aria-live="polite" @click=${() => this.#copier.copy("Link", this.page.url)}
+          >${this.#copier.last?.message ?? "Copy link"}</button>
         ${fileButton("Open JSON", ".json", (file) => this.#files.open(file), "quiet")}
       </div>
     </nextword-explorer>`;
@@ -37,13 +36,6 @@ class ExploreElement extends PageElement {
     void this.page.openSavedRun(file);
     // The text, or the reason why there is none, appears at the top.
     scrollTo(0, 0);
-  }
-
-  async #copyLink(): Promise<void> {
-    this.message = await copy("Link", this.page.url);
-    setTimeout(() => {
-      this.message = undefined;
-    }, CONFIRM_MS);
   }
 }
 

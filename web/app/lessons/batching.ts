@@ -1,6 +1,6 @@
 import { css, html, nothing, type TemplateResult } from "lit";
 import type { Result } from "nextword";
-import { Experiment } from "../../elements/state/experiment.ts";
+import { Job } from "../../elements/state/job.ts";
 import { button } from "../../elements/views/controls.ts";
 import { beyondNote } from "../../elements/views/dead-end.ts";
 import { preamble } from "../../elements/views/preamble.ts";
@@ -8,15 +8,12 @@ import { preamble } from "../../elements/views/preamble.ts";
 const OTHERS = 7;
 
 /** Greedy decoding by itself, and then in a batch with other texts. */
-export class BatchingTest extends Experiment {
+export class BatchingTest extends Job {
   results: Result[] = [];
-  running = false;
 
-  async test(): Promise<void> {
-    this.results = [];
-    this.running = true;
-    this.notify();
-    await this.attempt(async (model, signal) => {
+  test(): Promise<void> {
+    return this.perform(async (model, signal) => {
+      this.results = [];
       const { prompt, maxTokens } = this.settings;
       const greedy = (): Promise<Result> => model.generate(prompt, { temperature: 0, maxTokens, signal });
       const other = (_: unknown, seed: number): Promise<Result> =>
@@ -25,15 +22,9 @@ export class BatchingTest extends Experiment {
       const [batched] = await Promise.all([greedy(), ...Array.from({ length: OTHERS }, other)]);
       if (!signal.aborted) this.results = [alone, batched];
     });
-    this.running = false;
-    this.notify();
   }
 
-  protected inputs(): unknown {
-    return this.settings.prompt;
-  }
-
-  protected restart(): void {
+  protected override restart(): void {
     this.results = [];
   }
 }
@@ -53,8 +44,8 @@ export function batchingView(test: BatchingTest): TemplateResult {
     </div>`,
   );
   return html`<div class="stack batching">
-    ${button("Run greedy alone, then in a batch", () => test.test(), !test.running, "primary")}
-    <p role="status">${test.running ? "Running…" : verdict(test.results)}</p>
+    ${button("Run greedy alone, then in a batch", () => test.test(), !test.busy, "primary")}
+    <p role="status">${test.busy ? "Running…" : verdict(test.results)}</p>
     ${preamble(test)} ${beyondNote(test)} ${rows.length > 0 ? html`<dl class="stack">${rows}</dl>` : nothing}
   </div>`;
 }

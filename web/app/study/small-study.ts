@@ -1,6 +1,7 @@
 import type { Model } from "nextword";
 import * as z from "zod/mini";
 import { plural } from "../../elements/format.ts";
+import { Job } from "../../elements/state/job.ts";
 import type { ModelChoice } from "../../elements/state/model-choice.ts";
 import { Setup } from "../../elements/state/setup.ts";
 import { measure } from "../../study/metrics.ts";
@@ -12,7 +13,6 @@ import { cleanProse } from "../../study/text.ts";
 import type { Study, StudyOptions } from "../../study/types.ts";
 import { Collection, type Dated } from "../work/collection.ts";
 import { Draft, plainText } from "../work/draft.ts";
-import { Job } from "../work/job.ts";
 import { work } from "../work/work.ts";
 
 /** Small enough to take about a minute on a laptop. */

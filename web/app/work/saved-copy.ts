@@ -3,7 +3,7 @@ import * as z from "zod/mini";
 import { formatBytes } from "../../elements/format.ts";
 import { decodeJson } from "../../files/decode-json.ts";
 import { freshId, parseKey } from "./keys.ts";
-import { type Format, type Holding, type Work, work } from "./work.ts";
+import { type Format, type Holding, work } from "./work.ts";
 import { print } from "./work-record.ts";
 
 /** Several times what a browser stores for a page. */
@@ -52,11 +52,11 @@ export async function readCopy(file: Blob): Promise<[string, string][]> {
 }
 
 /** Adds a copy's records to this site's work, whichever site they came from, and overwrites nothing. */
-export function restore(entries: [string, string][], into: Work = work): { label: string; fate: Fate }[] {
-  const restoring = new Restoring(into);
+export function restore(entries: [string, string][]): { label: string; fate: Fate }[] {
+  const restoring = new Restoring();
   const records = entries.map(([text, stored]) => {
     const key = parseKey(text);
-    return { key, stored, format: key && into.formatNamed(key.name), text };
+    return { key, stored, format: key && work.formatNamed(key.name), text };
   });
   // A prompt comes after its texts, so that it opens on them.
   const isReceived = ({ format }: (typeof records)[number]): number =>
@@ -78,13 +78,8 @@ export function restore(entries: [string, string][], into: Work = work): { label
 }
 
 class Restoring {
-  readonly #work: Work;
   /** The texts of each kind whose records stand beside each other, so that a second restoring adds no twins. */
   readonly #held = new Map<Format<unknown>, Set<string>>();
-
-  constructor(into: Work) {
-    this.#work = into;
-  }
 
   add(format: Format<unknown>, id: string, copied: unknown): Fate {
     const receiver = receivers.get(format) as Receiver<unknown> | undefined;
@@ -104,24 +99,24 @@ class Restoring {
     const text = print(format, copied);
     if (held.has(text)) return "present";
     held.add(text);
-    const isFree = !this.#work.ids(format).includes(id) && this.#valueAt(format, id) === undefined;
+    const isFree = !work.ids(format).includes(id) && this.#valueAt(format, id) === undefined;
     return this.#write(format, isFree ? id : freshId(), copied);
   }
 
   #textsOf(format: Format<unknown>): Set<string> {
-    const values = this.#work.ids(format).map((id) => this.#valueAt(format, id));
+    const values = work.ids(format).map((id) => this.#valueAt(format, id));
     return new Set(values.flatMap((value) => (value === undefined ? [] : print(format, value))));
   }
 
   #valueAt(format: Format<unknown>, id: string): unknown {
-    return this.#work.opened(format, id)?.value ?? this.#work.read(format, id);
+    return work.opened(format, id)?.value ?? work.read(format, id);
   }
 
   #write(format: Format<unknown>, id: string, value: unknown): Fate {
-    const opened = this.#work.opened(format, id);
-    const record = opened ?? this.#work.open(format, () => undefined, id);
+    const opened = work.opened(format, id);
+    const record = opened ?? work.open(format, () => undefined, id);
     record.receive(value);
-    if (!opened) this.#work.close(record);
+    if (!opened) work.close(record);
     return record.saved ? "restored" : "unstored";
   }
 }

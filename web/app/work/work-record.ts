@@ -32,11 +32,8 @@ export function print<T>(format: Format<T>, value: T): string {
 /** Why a record's work is in memory only. */
 export type Trouble = "full" | "refused" | "damaged" | "newer";
 
-/**
- * Shows what another tab has stored, and must not write. An owner that is busy returns false, and its next write
- * sets the other tab's work aside. `undefined` means that the work was erased, and cannot be declined.
- */
-export type Adopt<T> = (value: T | undefined) => unknown;
+/** Shows what another tab has stored, and must not write. `undefined` means that the work was erased. */
+export type Adopt<T> = (value: T | undefined) => void;
 
 /** One stored value. Writes are synchronous, so that a reload never loses the last one. No method throws. */
 export class WorkRecord<T> {
@@ -108,7 +105,7 @@ export class WorkRecord<T> {
       const { key, text } = this.#stored();
       if (text === this.#seen) return;
       const value = this.#parse(key, text);
-      if (this.#adopt(value) === false && value !== undefined) return;
+      this.#adopt(value);
       this.value = value;
       this.#seen = text;
       this.#aside = freshId();

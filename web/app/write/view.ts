@@ -4,9 +4,12 @@ import type { Store } from "../../elements/state/store.ts";
 import { errorNote, inputValue } from "../../elements/views/controls.ts";
 import { PageElement } from "../page-element.ts";
 import type { PageView } from "../view.ts";
-import { Draft } from "../work/draft.ts";
+import { Draft, plainText } from "../work/draft.ts";
 import { insertUndoably, isTextFile, TextFiles } from "../work/text-files.ts";
-import { DRAFT, DRAFT_CONTEXT } from "./drafts.ts";
+
+// The first release stored these for the whole origin. That is still version 1.
+const DRAFT = plainText("draft", "Draft", { shared: true });
+const DRAFT_CONTEXT = plainText("draft-context", "Context of the draft", { shared: true });
 
 class WriteElement extends PageElement {
   static override styles = [

@@ -67,12 +67,12 @@ export class BeamTree extends Experiment {
     this.notify();
   }
 
-  protected inputs(): unknown {
+  protected override inputs(): unknown {
     const { settings } = this;
     return [settings.prompt, settings[this.limit], constraintSource(settings), beamOptions(settings)];
   }
 
-  protected restart(): void {
+  protected override restart(): void {
     const levels: Branch[][] = [];
     this.levels = levels;
     this.shown = 0;

@@ -76,11 +76,11 @@ export class Comparison extends Experiment {
     });
   }
 
-  protected inputs(): unknown {
+  protected override inputs(): unknown {
     return [this.#inputsBesideSampling(), samplingOptions(this.settings)];
   }
 
-  protected restart(): void {
+  protected override restart(): void {
     // Greedy decoding and beams are most of the work, and a sampling slider changes neither.
     const origin = { model: this.context.models.model, inputs: JSON.stringify(this.#inputsBesideSampling()) };
     const same = origin.model === this.#origin?.model && origin.inputs === this.#origin?.inputs;

@@ -40,10 +40,12 @@ export abstract class Experiment extends Store {
   }
 
   /** The settings that the results depend on, as plain data. */
-  protected abstract inputs(): unknown;
+  protected inputs(): unknown {
+    return this.settings.prompt;
+  }
 
-  /** Drops the results and begins again. */
-  protected abstract restart(): void;
+  /** Drops the results that cannot stay, and begins again. */
+  protected restart(): void {}
 
   /** Called when something other than the inputs has changed. */
   protected adjust(): void {}

@@ -6,11 +6,11 @@ import { Experiment, pause, SETTLE_MS } from "./experiment.ts";
 export class OwnText extends Experiment {
   steps: readonly Step[] = [];
 
-  protected inputs(): unknown {
+  protected override inputs(): unknown {
     return [this.settings.prompt, this.settings.continuation];
   }
 
-  protected restart(): void {
+  protected override restart(): void {
     const { prompt, continuation } = this.settings;
     this.steps = [];
     if (continuation === "") return;

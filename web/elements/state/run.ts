@@ -219,11 +219,11 @@ export class Run extends Experiment {
     });
   }
 
-  protected inputs(): unknown {
+  protected override inputs(): unknown {
     return [this.settings.prompt, constraintSource(this.settings)];
   }
 
-  protected restart(): void {
+  protected override restart(): void {
     const { current, model } = this.context.models;
     const { script, draw } = this.#carried() ?? {};
     this.#origin = { model, prompt: this.settings.prompt };

@@ -35,6 +35,7 @@ export const controls = css`
     pointer-events: none;
   }
   textarea,
+  select,
   input:is([type="text"], [type="number"]) {
     width: 100%;
     padding: 0.45em 0.7em;
@@ -47,6 +48,7 @@ export const controls = css`
   /* An iPhone zooms the page when a field with smaller text gets the focus. */
   @media (pointer: coarse) {
     textarea,
+    select,
     input:is([type="text"], [type="number"]) {
       font-size: max(1em, 16px);
     }

@@ -1,10 +1,10 @@
-import { html, type TemplateResult } from "lit";
+import { html, type ReactiveControllerHost, type TemplateResult } from "lit";
 import { runAsCode, runAsJson } from "../state/export.ts";
 import type { Run } from "../state/run.ts";
 import { button } from "./controls.ts";
 
 /** How long a word of confirmation stays. */
-export const CONFIRM_MS = 2500;
+const CONFIRM_MS = 2500;
 
 export function download(name: string, content: string, type = "application/json"): void {
   const link = document.createElement("a");
@@ -14,25 +14,42 @@ export function download(name: string, content: string, type = "application/json
   setTimeout(() => URL.revokeObjectURL(link.href), 10_000);
 }
 
-/** Copies `text`, and returns what to tell the reader. */
-export async function copy(what: string, text: string): Promise<string> {
-  try {
-    await navigator.clipboard.writeText(text);
-    return `${what} copied.`;
-  } catch {
-    // Pages without HTTPS, and many frames, have no clipboard.
-    window.prompt(`${what} to copy`, text);
-    return "";
+/** Copies texts for an element, and has it confirm each for a moment. */
+export class Copier {
+  /** What was copied a moment ago. */
+  last?: { text: string; message: string };
+  readonly #host: ReactiveControllerHost;
+  #timer?: ReturnType<typeof setTimeout>;
+
+  constructor(host: ReactiveControllerHost) {
+    this.#host = host;
+  }
+
+  async copy(what: string, text: string): Promise<void> {
+    try {
+      await navigator.clipboard.writeText(text);
+      this.#show({ text, message: `${what} copied.` });
+    } catch {
+      // Pages without HTTPS, and many frames, have no clipboard.
+      window.prompt(`${what} to copy`, text);
+    }
+  }
+
+  #show(last?: Copier["last"]): void {
+    this.last = last;
+    this.#host.requestUpdate();
+    clearTimeout(this.#timer);
+    if (last) this.#timer = setTimeout(() => this.#show(), CONFIRM_MS);
   }
 }
 
-/** Ways to take a run away. `say` gets a word of confirmation, which comes back as `message`. */
-export function shareView(run: Run, message: string, say: (message: string) => void): TemplateResult {
+/** Ways to take a run away. */
+export function shareView(run: Run, copier: Copier): TemplateResult {
   // A prompt or a constraint that was refused has made no run.
   const exists = !(run.error && run.reading);
   return html`
     ${button("Save as JSON", () => download("nextword-run.json", runAsJson(run)), exists, "quiet")}
-    ${button("Copy as code", async () => say(await copy("Code", runAsCode(run))), exists, "quiet")}
-    <span class="hint" role="status">${message}</span>
+    ${button("Copy as code", () => copier.copy("Code", runAsCode(run)), exists, "quiet")}
+    <span class="hint" role="status">${copier.last?.message}</span>
   `;
 }

@@ -1,7 +1,8 @@
 import { html, nothing, type TemplateResult } from "lit";
 import { guard } from "lit/directives/guard.js";
 import type { Step } from "nextword";
-import { ending, formatChance, formatCount, formatNumber, textOf, wordsOf } from "../format.ts";
+import { bits, ending, formatChance, formatCount, formatNumber, textOf, wordsOf } from "../format.ts";
+import { roam } from "../keys.ts";
 import { type Branch, commonLength, isCutOff } from "../state/branches.ts";
 import { clusters, unfinished } from "../state/characters.ts";
 import type { Run } from "../state/run.ts";
@@ -13,27 +14,6 @@ import { earlierTexts, formerSettings } from "./shelf.ts";
 import { description, marked, tokenLabel, tokenName } from "./token.ts";
 
 const MOST_SURPRISE_BITS = 8;
-
-function bits(step: Step): number {
-  return -step.logprob / Math.LN2;
-}
-
-function moveWithKeys(run: Run, event: KeyboardEvent): void {
-  const options = [...(event.currentTarget as Element).querySelectorAll<HTMLElement>("[role=option]")];
-  const from = options.indexOf(event.target as HTMLElement);
-  const rightwards = (event.currentTarget as Element).matches(":dir(rtl)") ? -1 : 1;
-  const targets: Record<string, number> = {
-    ArrowLeft: from - rightwards,
-    ArrowRight: from + rightwards,
-    Home: 0,
-    End: options.length - 1,
-  };
-  const to = targets[event.key];
-  if (to === undefined || !options[to]) return;
-  event.preventDefault();
-  options[to].focus();
-  void run.select(to);
-}
 
 /** A token of the text, or with no `step` the empty place after it. A `part` of a character has no label. */
 function place(run: Run, index: number, step?: Step, part?: string): TemplateResult {
@@ -136,7 +116,7 @@ export function textView(run: Run): TemplateResult {
   const { steps, playing, settings } = run;
   const canStep = run.trace !== undefined && !run.ended && !run.error;
   return html`<div class="sheet">
-    <div class="passage story" dir="auto" @keydown=${(event: KeyboardEvent) => moveWithKeys(run, event)}
+    <div class="passage story" dir="auto" @keydown=${roam}
       >${promptView(settings.prompt)}<span role="listbox" aria-label="Generated tokens" aria-orientation="horizontal"
         >${guard([steps, run.cursor], () => places(run))}</span
     ></div>

@@ -1,5 +1,6 @@
 import type { Model, Session, Token } from "nextword";
 import { pause, SETTLE_MS } from "../../state/experiment.ts";
+import { Job } from "../../state/job.ts";
 import type { Run } from "../../state/run.ts";
 import { toError } from "../../state/store.ts";
 import { described } from "../../views/token.ts";
@@ -7,11 +8,10 @@ import { firstSearch, habitsAt, type Look, ranked, type Search, type Spot } from
 import { LISTED } from "./lens.ts";
 import { checkLength } from "./limit.ts";
 import { type Opening, type Panel, parsePanel, parseSpot } from "./opening.ts";
-import { Redoing } from "./redoing.ts";
 import { parseSelection, printSelection, type Selection } from "./selection.ts";
 
 /** The model's insides at one token of the text, and what the reader has picked out of them. */
-export class Layers extends Redoing {
+export class Layers extends Job {
   /** The last result. While the experiment is busy, it is that of an earlier text or position. */
   look?: Look;
   /** The only panel to show, if the author wants just one. */
@@ -117,11 +117,7 @@ export class Layers extends Redoing {
     this.notify();
   }
 
-  protected inputs(): unknown {
-    return this.settings.prompt;
-  }
-
-  protected restart(): void {
+  protected override restart(): void {
     const { model } = this.context.models;
     if (model !== this.#model) this.look = this.#authorsSpot = undefined;
     this.#model = model;
@@ -165,7 +161,7 @@ export class Layers extends Redoing {
       this.#open();
       return;
     }
-    this.redo(async (model, signal) => {
+    void this.redo(async (model, signal) => {
       checkLength(prompt);
       await pause(delay, signal);
       const promptTokens =

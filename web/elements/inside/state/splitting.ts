@@ -1,6 +1,6 @@
 import type { Token, Tokenizer } from "nextword";
+import { Job } from "../../state/job.ts";
 import { checkLength } from "./limit.ts";
-import { Redoing } from "./redoing.ts";
 
 export interface Split {
   text: string;
@@ -18,7 +18,7 @@ function countCharacters(text: string): number {
 }
 
 /** The prompt, as tokens. */
-export class Splitting extends Redoing {
+export class Splitting extends Job {
   split?: Split;
   selected = 0;
   showsBytes = false;
@@ -52,13 +52,9 @@ export class Splitting extends Redoing {
     this.notify();
   }
 
-  protected inputs(): unknown {
-    return this.settings.prompt;
-  }
-
-  protected restart(): void {
+  protected override restart(): void {
     const text = this.settings.prompt;
-    this.redo(async (model, signal) => {
+    void this.redo(async (model, signal) => {
       checkLength(text);
       const tokens = await (this.#tokenizer ?? model).tokenize(text);
       signal.throwIfAborted();

@@ -1,14 +1,11 @@
 import type { Model, Step, Token } from "nextword";
+import { bits } from "../../format.ts";
 import { Experiment, pause, SETTLE_MS } from "../../state/experiment.ts";
 import { checkLength } from "./limit.ts";
 
 const EXPECTED = 5;
 /** Tokens scored in one call. A long text fills in from its start. */
 const BATCH = 32;
-
-export function bits({ logprob }: Step): number {
-  return Math.max(0, -logprob / Math.LN2);
-}
 
 /** What the model reads before any prompt: its BOS, if it has one. The other figures' sessions start with it too. */
 async function leadIn(model: Model, signal: AbortSignal): Promise<number[]> {
@@ -61,11 +58,7 @@ export class Surprise extends Experiment {
     this.notify();
   }
 
-  protected inputs(): unknown {
-    return this.settings.prompt;
-  }
-
-  protected restart(): void {
+  protected override restart(): void {
     const text = this.settings.prompt;
     this.done = false;
     if (this.#reader?.model !== this.context.models.model) this.#take([]);

@@ -28,12 +28,12 @@ export class TokenizerChoice extends Experiment {
     return this;
   }
 
-  protected inputs(): unknown {
+  protected override inputs(): unknown {
     const { starter, offered } = this.context.models;
     return [starter?.source, offered?.source];
   }
 
-  protected restart(): void {
+  protected override restart(): void {
     const { starter, offered } = this.context.models;
     [this.#starter, this.#full] = [starter, offered].map((offer) =>
       offer && !offer.lent ? SharedTokenizer.hold(offer, () => this.#update(), this.signal) : undefined,

@@ -2,12 +2,13 @@
 import { css, html, nothing, type TemplateResult } from "lit";
 import type { Layer, Token } from "nextword";
 import { formatChance, formatCount } from "../../format.ts";
+import { roam } from "../../keys.ts";
 import { switchButton } from "../../views/controls.ts";
 import type { Look } from "../state/heads.ts";
 import type { Layers } from "../state/layers.ts";
 import { LISTED, type Standing, standings, telling } from "../state/lens.ts";
 import { chanceOf, describeGuesses, nameOf } from "../words.ts";
-import { label, roam } from "./parts.ts";
+import { label } from "./parts.ts";
 
 function guess(
   layers: Layers,

@@ -1,11 +1,11 @@
 /** A map of all heads, shaded by how well each fits a search. */
 import { css, html, type TemplateResult } from "lit";
 import { live } from "lit/directives/live.js";
+import { roam } from "../../keys.ts";
 import { inputValue } from "../../views/controls.ts";
 import { habitsAt, type Look, matches, ranked, type Search, type Spot } from "../state/heads.ts";
 import type { Layers } from "../state/layers.ts";
 import { percent, quoteIn, spotName } from "../words.ts";
-import { roam } from "./parts.ts";
 
 const HABITS: Record<Exclude<Search, number>, string> = {
   earlier: "any earlier token but the first",
@@ -89,17 +89,6 @@ export const headsStyles = css`
     flex: 1;
     width: 0;
     padding: 0.3em;
-    border: 1px solid color-mix(in srgb, var(--muted) 55%, var(--background));
-    border-radius: calc(var(--radius) * 0.7);
-    background: var(--background);
-    color: var(--text);
-    font: inherit;
-  }
-  /* An iPhone zooms the page when a field with smaller text gets the focus. */
-  @media (pointer: coarse) {
-    .panel-top select {
-      font-size: max(1em, 16px);
-    }
   }
   .best {
     display: flex;

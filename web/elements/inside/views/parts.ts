@@ -29,28 +29,6 @@ export function label(token: Token): TemplateResult {
   return html`<span class="special">${hexBytes(token) || token.text || `#${token.id}`}</span>`;
 }
 
-/** Arrow keys move through a list or a grid, and what gets the focus is selected. */
-export function roam(event: KeyboardEvent, columns = 0): void {
-  const group = event.currentTarget as Element;
-  const cells = [...group.querySelectorAll<HTMLElement>("[tabindex]")];
-  const from = cells.indexOf(event.target as HTMLElement);
-  const onwards = group.matches(":dir(rtl)") ? -1 : 1;
-  const steps: Record<string, number> = {
-    ArrowLeft: -onwards,
-    ArrowRight: onwards,
-    Home: -from,
-    End: cells.length - 1 - from,
-    Enter: 0,
-    " ": 0,
-    ...(columns > 0 && { ArrowUp: -columns, ArrowDown: columns }),
-  };
-  if (!(event.key in steps) || event.altKey || event.metaKey) return;
-  event.preventDefault();
-  const to = cells[from + steps[event.key]];
-  to?.focus();
-  to?.click();
-}
-
 export const partsStyles = css`
   .own-text {
     display: grid;

@@ -4,11 +4,12 @@ import { guard } from "lit/directives/guard.js";
 import { ref } from "lit/directives/ref.js";
 import type { Token } from "nextword";
 import { textOf } from "../../format.ts";
+import { roam } from "../../keys.ts";
 import { clusters } from "../../state/characters.ts";
 import { revealCursor } from "../../views/text.ts";
 import { marked } from "../../views/token.ts";
 import { nameIn } from "../words.ts";
-import { label, roam } from "./parts.ts";
+import { label } from "./parts.ts";
 
 /** How one token is drawn. */
 export interface Marks {

@@ -1,9 +1,18 @@
 import { css, html, nothing, type TemplateResult } from "lit";
 import type { Step, Token } from "nextword";
-import { ending, formatChance, formatCount, formatNumber, formatOdds, plural, textOf } from "../../format.ts";
+import {
+  bits,
+  ending,
+  formatChance,
+  formatCount,
+  formatNumber,
+  formatOdds,
+  plural,
+  textOf,
+} from "../../format.ts";
 import type { View } from "../../views/controls.ts";
 import { described } from "../../views/token.ts";
-import { bits, type Surprise } from "../state/surprise.ts";
+import type { Surprise } from "../state/surprise.ts";
 import { capitalise, quote, quoteIn } from "../words.ts";
 import { label, needsModel, textField } from "./parts.ts";
 import { type Marks, strip } from "./strip.ts";
