@@ -7,17 +7,18 @@ interface Setting {
   readonly field: string;
   readonly key: string;
   readonly type: "int32" | "float32";
-  readonly range: readonly [least: number, most: number];
+  /** What a publisher can have meant: a top_p of 0 may stand for "off". The core checks what the sampler takes. */
+  readonly plausible: readonly [least: number, most: number];
   /** What transformers assumes, and some tools write out unasked. */
   readonly usual: number;
 }
 
 const SETTINGS: readonly Setting[] = [
-  { field: "temperature", key: "temp", type: "float32", range: [0, 100], usual: 1 },
-  { field: "top_k", key: "top_k", type: "int32", range: [0, 2 ** 31 - 1], usual: 50 },
-  { field: "top_p", key: "top_p", type: "float32", range: [1e-6, 1], usual: 1 },
-  { field: "min_p", key: "min_p", type: "float32", range: [0, 1], usual: 0 },
-  { field: "repetition_penalty", key: "penalty_repeat", type: "float32", range: [0.01, 100], usual: 1 },
+  { field: "temperature", key: "temp", type: "float32", plausible: [0, 100], usual: 1 },
+  { field: "top_k", key: "top_k", type: "int32", plausible: [0, 2 ** 31 - 1], usual: 50 },
+  { field: "top_p", key: "top_p", type: "float32", plausible: [1e-6, 1], usual: 1 },
+  { field: "min_p", key: "min_p", type: "float32", plausible: [0, 1], usual: 0 },
+  { field: "repetition_penalty", key: "penalty_repeat", type: "float32", plausible: [0.01, 100], usual: 1 },
 ];
 
 /** A value that makes no sense is left out, since bad advice is no reason to refuse a model. */
@@ -35,7 +36,7 @@ export function samplingMetadata(config: JsonObject = {}): MetadataEntry[] {
   }));
 }
 
-function isSound(value: unknown, { type, range: [least, most] }: Setting): boolean {
+function isSound(value: unknown, { type, plausible: [least, most] }: Setting): boolean {
   if (typeof value !== "number" || (type === "int32" && !Number.isInteger(value))) return false;
   return value >= least && value <= most;
 }

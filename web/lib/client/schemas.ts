@@ -124,14 +124,15 @@ const penalties: Schema<Penalties> = {
     { multiplier: number, base: number, allowedLength: number, breakers: textsOf(string) },
     "multiplier",
   ),
-  noRepeatNgramSize: integer(0),
+  noRepeatNgramSize: number,
 };
 
+/** Only their types. The values that each takes are in src/sampling/stages.cc. */
 export const stages: Record<StageName, Check> = {
   ...penalties,
   temperature: number,
   topNSigma: number,
-  topK: integer(0),
+  topK: number,
   topP: number,
   conformal: listOf(conformalBin),
   minP: number,
