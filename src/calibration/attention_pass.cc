@@ -12,7 +12,8 @@ AttentionPass::AttentionPass(const ModelConfig& config, const Weights& weights, 
     : config_(config),
       layer_(weights.layers[layer]),
       pool_(pool),
-      window_(config.windowed[layer] ? config.window : kMaxContext) {
+      window_(config.windowed[layer] ? config.window : kMaxContext),
+      rope_(config.RopeOf(config.windowed[layer], weights.rope_stretches)) {
   int first_token = 0;
   int longest = 0;
   for (const auto& passage : passages) {
@@ -23,11 +24,7 @@ AttentionPass::AttentionPass(const ModelConfig& config, const Weights& weights, 
     longest = std::max(longest, tokens);
   }
 
-  const auto pairs = config.architecture.rope;
-  if (!pairs) return;
-  rope_ = config.windowed[layer]
-              ? Rope(*pairs, config.rope_size, config.window_rope_base, 1, {})
-              : Rope(*pairs, config.rope_size, config.rope_base, config.rope_stretch, weights.rope_stretches);
+  if (!rope_) return;
   turns_.resize(config.rope_size, longest);
   for (int position = 0; position < longest; ++position)
     rope_->ComputeTurn(position, turns_.col(position).data());

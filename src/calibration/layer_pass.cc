@@ -36,10 +36,7 @@ std::unique_ptr<MixerPass> CreateMixerPass(const SourceModel& model, int layer, 
 }  // namespace
 
 std::vector<const Projection*> ProjectionsOf(const LayerWeights& layer, Group group) {
-  const auto& [first, second, third, fourth] = layer.mixer_inputs;
-  const PerGroup<std::vector<const Projection*>> groups = {
-      {{&first, &second, &third, &fourth}, {&layer.mixer_out}, {&layer.gate, &layer.up}, {&layer.down}}};
-  std::vector<const Projection*> projections = groups[group];
+  std::vector<const Projection*> projections = GroupsOf(layer)[group];
   std::erase_if(projections, [](const Projection* projection) { return projection->weight.rows() == 0; });
   return projections;
 }

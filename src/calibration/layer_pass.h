@@ -16,7 +16,7 @@
 
 namespace nextword {
 
-// A layer's matrices, by the input that they share. A group's outputs are stacked in one vector.
+// In the order of GroupsOf. A group's outputs are stacked in one vector.
 enum Group : uint8_t { kMixerInputs, kMixerOut, kGateAndUp, kDown };
 
 template <typename T>

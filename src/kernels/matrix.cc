@@ -22,9 +22,9 @@ absl::StatusOr<Matrix> Matrix::Describe(WeightType type, int rows, int columns) 
   return matrix;
 }
 
-absl::Status Matrix::Allocate(std::initializer_list<Group> groups, int threads) {
+absl::Status Matrix::Allocate(const std::vector<Group>& groups, int threads) {
   uint64_t bytes = 0;
-  for (const Group group : groups) {
+  for (const Group& group : groups) {
     for (Matrix* matrix : group) {
       if (!matrix->awaits_memory()) continue;
       if (matrix->fine_) RETURN_IF_ERROR(Allocate({{matrix->fine_.get()}}, 1));
@@ -38,7 +38,7 @@ absl::Status Matrix::Allocate(std::initializer_list<Group> groups, int threads) 
 
   uint8_t* next = buffer->data();
   for (int thread = 0; thread < threads; ++thread) {
-    for (const Group group : groups) {
+    for (const Group& group : groups) {
       int tiles = 0;
       for (const Matrix* matrix : group) tiles += matrix->awaits_memory() ? matrix->tile_count() : 0;
       const Matrix& first = **group.begin();
@@ -47,7 +47,7 @@ absl::Status Matrix::Allocate(std::initializer_list<Group> groups, int threads) 
       const int abreast = alternate ? 2 : 1;
       int share =
           ShareStart(tiles / abreast, thread + 1, threads) - ShareStart(tiles / abreast, thread, threads);
-      for (const auto* lead = group.begin(); lead != group.end(); lead += abreast) {
+      for (auto lead = group.begin(); lead != group.end(); lead += abreast) {
         for (; share > 0 && std::ssize((*lead)->tiles_) < (*lead)->tile_count(); --share) {
           for (Matrix* matrix : std::span(lead, abreast)) {
             matrix->tiles_.push_back(next);
@@ -57,7 +57,7 @@ absl::Status Matrix::Allocate(std::initializer_list<Group> groups, int threads) 
       }
     }
   }
-  for (const Group group : groups) {
+  for (const Group& group : groups) {
     for (Matrix* matrix : group) {
       if (!matrix->awaits_memory()) continue;
       matrix->buffer_ = buffer;

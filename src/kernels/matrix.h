@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <initializer_list>
 #include <memory>
 #include <span>
 #include <vector>
@@ -19,7 +18,7 @@ namespace nextword {
 class Matrix {
  public:
   // Matrices that are multiplied by one input, together.
-  using Group = std::initializer_list<Matrix*>;
+  using Group = std::vector<Matrix*>;
 
   // A matrix that cannot take rows until Allocate gives it memory. `columns` must be a whole number of the
   // type's blocks.
@@ -29,7 +28,7 @@ class Matrix {
   // threads multiply the groups in turn, each reads on from where it stopped, unless a group mixes types. In
   // a group of two like matrices, the tiles alternate, which is how Matmul reads them when it is given a
   // finish.
-  static absl::Status Allocate(std::initializer_list<Group> groups, int threads);
+  static absl::Status Allocate(const std::vector<Group>& groups, int threads);
 
   // A matrix with a buffer to itself.
   static absl::StatusOr<Matrix> Create(WeightType type, int rows, int columns);

@@ -47,11 +47,8 @@ class AttentionMixer final : public Mixer {
   }
 
   absl::Status Prepare(const Weights& weights) override {
-    if (const auto pairs = config_.architecture.rope) {
-      ropes_.emplace_back(*pairs, config_.rope_size, config_.rope_base, config_.rope_stretch,
-                          weights.rope_stretches);
-      if (config_.window > 0)
-        ropes_.emplace_back(*pairs, config_.rope_size, config_.window_rope_base, 1, std::span<float>());
+    for (const bool has_window : {false, true}) {
+      if (const auto rope = config_.RopeOf(has_window, weights.rope_stretches)) ropes_.push_back(*rope);
     }
     ASSIGN_OR_RETURN(partials_, AlignedBuffer<PartialAttention>::Create(kMaxSharedChunks));
     return turns_.Allocate(kMaxBatchTokens, static_cast<int>(ropes_.size()) * config_.head_size);

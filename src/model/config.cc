@@ -283,6 +283,12 @@ void RefuseUnread(Settings& settings, const Architecture& architecture) {
 
 }  // namespace
 
+std::optional<Rope> ModelConfig::RopeOf(bool has_window, std::span<const float> pair_stretches) const {
+  if (!architecture.rope || (has_window && window == 0)) return std::nullopt;
+  if (has_window) return Rope(*architecture.rope, rope_size, window_rope_base, 1, {});
+  return Rope(*architecture.rope, rope_size, rope_base, rope_stretch, pair_stretches);
+}
+
 absl::StatusOr<ModelConfig> ReadConfig(const Metadata& metadata) {
   ModelConfig config;
   ASSIGN_OR_RETURN(config.architecture, FindArchitecture(metadata));

@@ -3,6 +3,8 @@
 
 #include <array>
 #include <bitset>
+#include <optional>
+#include <span>
 
 #include "base/status.h"
 #include "gguf/metadata.h"
@@ -52,6 +54,9 @@ struct ModelConfig {
   int query_width() const { return heads * head_size; }
   int kv_width() const { return kv_heads * head_size; }
   int qkv_width() const { return query_width() + (2 * kv_width()); }
+
+  // The RoPE of the layers with a window, or of those without, if they have one.
+  std::optional<Rope> RopeOf(bool has_window, std::span<const float> pair_stretches) const;
 };
 
 absl::StatusOr<ModelConfig> ReadConfig(const Metadata& metadata);

@@ -7,6 +7,18 @@
 #include "model/mixer.h"
 
 namespace nextword {
+namespace {
+
+absl::Status Allocate(LayerWeights& layer, int threads) {
+  std::vector<Matrix::Group> groups;
+  for (const auto& projections : GroupsOf(layer)) {
+    Matrix::Group& group = groups.emplace_back();
+    for (Projection* projection : projections) group.push_back(&projection->weight);
+  }
+  return Matrix::Allocate(groups, threads);
+}
+
+}  // namespace
 
 void TensorSlot::SetVectorRow(int row, const float* values) const {
   vector->resize(static_cast<size_t>(rows) * columns);
@@ -20,7 +32,7 @@ absl::Status TensorSlot::Fill(const TensorInfo& tensor, int first_row, std::span
     return status.ok() ? status : BadModel("The tensor ", name, " is damaged. ", status.message());
   };
   if (layer != nullptr) {
-    RETURN_IF_ERROR(layer->Allocate(threads));
+    RETURN_IF_ERROR(Allocate(*layer, threads));
   } else if (matrix != nullptr) {
     RETURN_IF_ERROR(Matrix::Allocate({{matrix}}, 1));
   }

@@ -41,17 +41,14 @@ struct LayerWeights {
   Projection up;
   Projection down;
   Norm feed_forward_post_norm;
-
-  // Gives the matrices their memory, in the order in which a forward pass reads them.
-  absl::Status Allocate(int threads) {
-    auto& [first, second, third, fourth] = mixer_inputs;
-    return Matrix::Allocate({{&first.weight, &second.weight, &third.weight, &fourth.weight},
-                             {&mixer_out.weight},
-                             {&gate.weight, &up.weight},
-                             {&down.weight}},
-                            threads);
-  }
 };
+
+// A layer's projections in the order of a forward pass, grouped by the input that they share.
+auto GroupsOf(auto& layer) {
+  auto& [first, second, third, fourth] = layer.mixer_inputs;
+  return std::array<std::vector<decltype(&layer.up)>, 4>{
+      {{&first, &second, &third, &fourth}, {&layer.mixer_out}, {&layer.gate, &layer.up}, {&layer.down}}};
+}
 
 struct Weights {
   Matrix token_embedding;
