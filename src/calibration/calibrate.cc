@@ -10,7 +10,6 @@
 namespace nextword {
 namespace {
 
-constexpr size_t kSurveyPassages = 12;
 constexpr double kSurveyShare = 0.3;  // of the time
 
 MatrixTypes ChooseTypes(const SourceModel& model, const Survey& survey, double bits_per_weight) {
@@ -36,7 +35,7 @@ absl::Status Calibrate(const SourceModel& model, Passages passages, double bits_
                        MatrixSink sink, Progress progress) {
   RETURN_IF_ERROR(
       CheckPassages(passages, model.weights().token_embedding.rows(), model.config().trained_context));
-  const Passages surveyed = passages.first(std::min(passages.size(), kSurveyPassages));
+  const Passages surveyed = passages.first(std::min<size_t>(passages.size(), kSurveyPassages));
   ASSIGN_OR_RETURN(const Survey survey,
                    SurveyModel(model, surveyed, pool, [&](double share) { progress(kSurveyShare * share); }));
   return FitModel(model, passages, survey, ChooseTypes(model, survey, bits_per_weight), pool, sink,

@@ -11,6 +11,9 @@ namespace nextword {
 // Texts that a model reads apart, each from position 0.
 using Passages = std::span<const std::vector<TokenId>>;
 
+// The survey reads only the first so many.
+inline constexpr int kSurveyPassages = 12;
+
 inline int CountTokens(Passages passages) {
   int count = 0;
   for (const std::vector<TokenId>& passage : passages) count += static_cast<int>(passage.size());

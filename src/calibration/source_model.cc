@@ -5,6 +5,7 @@
 
 #include "base/half.h"
 #include "base/simd.h"
+#include "calibration/feasibility.h"
 #include "model/tensor_table.h"
 
 namespace nextword {
@@ -35,8 +36,7 @@ absl::StatusOr<std::unique_ptr<SourceModel>> SourceModel::Open(ReadAt read, uint
 
 absl::Status SourceModel::OnHeader(const GgufHeader& header) {
   ASSIGN_OR_RETURN(config_, ReadConfig(header.metadata));
-  if (config_.architecture.other_mixer == kDeltaRule)
-    return Unsupported("Qwen3.5 cannot be calibrated: there is no backward pass for its delta rule.");
+  RETURN_IF_ERROR(CheckHasBackwardPass(config_));
   TensorTable table(config_, /*token_count=*/1, weights_);
   for (const TensorInfo& tensor : header.tensors) {
     if (InfoOf(tensor.type).block_values != 1)

@@ -6,6 +6,8 @@
 #include <numeric>
 #include <utility>
 
+#include "model/recording_writer.h"
+
 namespace nextword {
 namespace {
 
@@ -37,11 +39,6 @@ double Fitted(std::span<const float> sorted, int previous, int rank, int next) {
   const double error = (Bulge(sorted, previous, rank) + Bulge(sorted, rank, next)) / (next - previous);
   const double most = std::min(sorted[previous] - logit, logit - sorted[next]) / 2;
   return logit + std::clamp(error, -most, most);
-}
-
-void AppendNumber(uint32_t number, std::vector<uint8_t>& bytes) {
-  for (; number >= 0x80; number >>= 7) bytes.push_back(number | 0x80);
-  bytes.push_back(number);
 }
 
 }  // namespace

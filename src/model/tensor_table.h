@@ -45,6 +45,8 @@ class TensorTable {
   // Fails if a required tensor has not been claimed.
   absl::Status CheckComplete() const;
 
+  std::span<const TensorSlot> slots() const { return slots_; }
+
   // The memory that the claimed tensors will take.
   uint64_t bytes() const { return bytes_; }
 

@@ -62,10 +62,7 @@ async function hosted(file: Uint8Array) {
 }
 
 async function asGguf(checkpoint: Checkpoint): Promise<Buffer> {
-  const { chunks } = await convertCheckpoint(checkpoint.folder(), {
-    type: "stored",
-    quantize: (bytes) => bytes,
-  });
+  const { chunks } = await convertCheckpoint(checkpoint.folder(), { type: "stored" });
   const all = [];
   for await (const chunk of chunks) all.push(chunk);
   return Buffer.concat(all);
@@ -205,10 +202,7 @@ test.each([
 ])(
   "on %s, the header of a model of 1.4 GB tells whether it fits",
   async (_, userAgent, maxTouchPoints, outcome) => {
-    const { layout } = await convertCheckpoint(new Checkpoint("llama").folder(), {
-      type: "stored",
-      quantize: (bytes) => bytes,
-    });
+    const { layout } = await convertCheckpoint(new Checkpoint("llama").folder(), { type: "stored" });
     // The first part of a split file counts for the whole. Its zeros take no room on the disk.
     const header = writeHeader([...layout.metadata, { key: "split.count", type: "int32", value: 2 }], []);
     const path = join(temporaryFolder(), "large.gguf");

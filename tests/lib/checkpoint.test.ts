@@ -135,9 +135,8 @@ test("a lone tokenizer.json is a tokenizer", async () => {
   expect(idsOf(tokens)).toEqual(promptIds);
 });
 
-/** The llama checkpoint is all float32, so as it is stored it needs no quantizer. */
 function convert(folder: Folder, onProgress?: (loaded: number) => void): Promise<Conversion> {
-  return convertCheckpoint(folder, { type: "stored", quantize: (bytes) => bytes, onProgress });
+  return convertCheckpoint(folder, { type: "stored", onProgress });
 }
 
 async function wholeFile({ chunks, size }: Conversion): Promise<Buffer> {
@@ -218,7 +217,8 @@ test.each<[string, Change, RegExp]>([
   ["another width", (c) => c.configure({ intermediate_size: 128 }), /\[64,160\], not \[64,128\]/],
   ["too few layers", (c) => c.configure({ num_hidden_layers: 3 }), /layers\.2\..* is missing/],
   ["a million layers", (c) => c.configure({ num_hidden_layers: 1e6 }), /cannot make 1000000 layers/],
-  ["other key heads", (c) => c.configure({ num_key_value_heads: 3 }), /[kv]_proj.weight has the shape/],
+  ["other key heads", (c) => c.configure({ num_key_value_heads: 1 }), /[kv]_proj.weight has the shape/],
+  ["uneven key heads", (c) => c.configure({ num_key_value_heads: 3 }), /4 query heads cannot share 3/],
   ["too many layers", (c) => c.configure({ num_hidden_layers: 1 }), /layers\.1\..* no part of/],
   ["no head", (c) => c.configure({ tie_word_embeddings: false }), /lm_head\.weight is missing/],
   [

@@ -56,7 +56,7 @@ export class Recorder {
   #limit = 0;
 
   private constructor(model: Model, encoder: Encoder, plan: Plan, prompts: Map<string, Text>, ends: Token[]) {
-    this.file = new RecordingFile(model.info, prompts, plan.seeds);
+    this.file = new RecordingFile(encoder, model.info, prompts, plan.seeds);
     this.#model = model;
     this.#encoder = encoder;
     this.#plan = plan;

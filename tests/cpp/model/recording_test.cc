@@ -11,6 +11,7 @@
 #include "gtest/gtest.h"
 #include "model/recording_curve.h"
 #include "model/recording_exercise.h"
+#include "model/recording_writer.h"
 #include "support/noise.h"
 
 namespace nextword {
@@ -43,6 +44,24 @@ Bytes Example() {
   Bytes body;
   for (const Bytes& part : parts) body.insert(body.end(), part.begin(), part.end());
   return body;
+}
+
+TEST(RecordingWriter, WritesTheExampleWithinItsBoundAndIsUnchangedByARowThatDoesNotFit) {
+  const RecordingWriter::Name end = {0, {'<', 'e', '>'}};
+  const RecordingWriter::Name the = {1, {'t', 'h', 'e'}};
+  const RecordingWriter::Name cat = {3, {' ', 'c', 'a', 't'}};
+  const Bytes one_logit = {1, 1, 0, 0, 0, 0};
+  const Bytes four_logits = {1, 4, 0, 0, 0, 0x40, 0x80, 0x80, 4, 0x80, 0x80, 2, 0};
+  RecordingWriter writer(4, 100, {0});
+  writer.AddPrompt("the", Tokens{0, 1});
+  const size_t empty_size = writer.Body().size();
+
+  EXPECT_TRUE(writer.Put(Tokens{0, 1, 3}, one_logit, {{0, the}}, 1000));
+  EXPECT_TRUE(writer.Put(Tokens{0, 1}, four_logits, {{0, cat}, {2, end}}, 1000));
+  EXPECT_TRUE(writer.Put(Tokens{0, 1, 3}, one_logit, {{0, end}}, writer.growth()));
+  EXPECT_FALSE(writer.Put(Tokens{0, 2}, one_logit, {{0, {2, {'x'}}}}, writer.growth()));
+  EXPECT_EQ(writer.Body(), Example());
+  EXPECT_LE(Example().size(), empty_size + writer.growth());
 }
 
 TEST(Recording, NamedTokensKeepTheirIdsAndTheRestGoByRank) {

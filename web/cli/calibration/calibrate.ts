@@ -1,18 +1,19 @@
 // From a checkpoint to a small GGUF file that stays close to it.
+import { totalmem } from "node:os";
 import type { Layout } from "../../lib/checkpoint/convert.ts";
-import { startEncoder } from "../../lib/checkpoint/encoder.ts";
-import type { TensorInfo } from "../../lib/checkpoint/gguf-writer.ts";
+import { type Encoder, startEncoder } from "../../lib/checkpoint/encoder.ts";
+import { type TensorInfo, writeHeader } from "../../lib/checkpoint/gguf-writer.ts";
 import { WEIGHT_TYPES, type WeightType } from "../../lib/checkpoint/weight-types.ts";
 import { NextwordError } from "../../lib/errors.ts";
 import { load, loadTokenizer } from "../../lib/index.ts";
 import type { ResolvedSource } from "../../lib/sources/resolve.ts";
 import type { ModelSink } from "../../lib/sources/stream-model.ts";
+import { unwrap } from "../../lib/worker/unwrap.ts";
 import { type Arguments, type Flag, usageError } from "../command.ts";
 import { hubOptions } from "../model-flags.ts";
 import { readTextFile } from "../read-text.ts";
 import { StagedGguf } from "../staged-gguf.ts";
 import { withTimeLeft } from "../terminal.ts";
-import { checkFits } from "./memory.ts";
 import { writeOwnText } from "./own-text.ts";
 import { countTokensFor, PASSAGE_TOKENS, passagesOf, passageTokens } from "./passages.ts";
 import type { Matrix } from "./protocol.ts";
@@ -24,7 +25,6 @@ const BITS_PER_WEIGHT = { q4_0: 4.75, q5_0: 5.5 };
 const PASSAGES = 48;
 /** The model writes fewer, since writing takes time too. */
 const OWN_PASSAGES = 32;
-const MAX_TOKENS = PASSAGES * PASSAGE_TOKENS;
 /** With less, the weights would fit the text's accidents. */
 const MIN_TOKENS = 4096;
 /** The share of the time that writing the text takes. */
@@ -86,9 +86,10 @@ export async function calibrate(
   sink: ModelSink,
 ): Promise<void> {
   const { type, text, threads, folder, args, signal } = calibrating;
+  const encoder = await startEncoder();
   const staged = new StagedGguf(folder);
   try {
-    await staged.fill(source, "stored", args, signal, checkLayout);
+    await staged.fill(source, "stored", args, signal, (layout) => checkLayout(layout, encoder));
     const stored = { path: staged.parts.flat()[0] as string, layout: staged.layout as Layout };
     const matrices = new Map<string, Matrix>();
     if (!args.has("quiet") && !calibrating.requiredBy) console.error(WHY_WAIT);
@@ -111,14 +112,12 @@ export async function calibrate(
   }
 }
 
-function checkLayout(layout: Layout | undefined): void {
+function checkLayout(layout: Layout | undefined, encoder: Encoder): void {
   if (!layout)
     throw new NextwordError("unsupported", "Calibrating needs a checkpoint, and this is a GGUF file.");
-  if (layout.metadata.some(({ key, value }) => key === "general.architecture" && value === "qwen35")) {
-    const reason = "Qwen3.5 cannot be calibrated: there is no backward pass for its delta rule.";
-    throw new NextwordError("unsupported", reason);
-  }
-  checkFits(layout, MAX_TOKENS);
+  const memory = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
+  const header = writeHeader(layout.metadata, layout.tensors);
+  unwrap(encoder.checkCalibration(header, PASSAGES, PASSAGE_TOKENS, memory));
 }
 
 function typeWithId(id: number): WeightType {
@@ -157,7 +156,7 @@ async function writeEightBitCopy(stored: StoredModel, sink: ModelSink, signal: A
   const type = WEIGHT_TYPES.q8_0;
   const replace = ({ shape: [, columns], typeId }: TensorInfo): Replacement | undefined =>
     columns && columns % type.blockValues === 0
-      ? { type, bytes: async (readStored) => quantize(await readStored(), typeId, type.id) }
+      ? { type, bytes: async (readStored) => unwrap(quantize(await readStored(), typeId, type.id)) }
       : undefined;
   await rewrite(stored, { type, replace, signal }, sink);
 }

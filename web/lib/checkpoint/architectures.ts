@@ -1,6 +1,7 @@
 // How each family of checkpoints maps onto GGUF. Names and row orders are those of llama.cpp's converter.
+// Which tensors a model has, and in what shapes, is for the core to say (src/model/tensor_table.cc).
 
-import { type Extent, type ReadHybrid, readLfm2, readQwen35 } from "./hybrids.ts";
+import { type ReadHybrid, readLfm2, readQwen35 } from "./hybrids.ts";
 
 /**
  * - transpose: GPT-2's Conv1D layers store their matrices input-first.
@@ -10,25 +11,6 @@ import { type Extent, type ReadHybrid, readLfm2, readQwen35 } from "./hybrids.ts
  * - minusExp: Qwen3.5 stores the logarithms of its rates of decay, and GGUF the rates with a minus sign.
  */
 export type Transform = "transpose" | "interleave" | "groupQkv" | "addOne" | "minusExp";
-
-/** Whether there is a bias, or the field of config.json that says so. */
-type Bias = boolean | string;
-
-/** A weight, and perhaps a bias with one value for each of its rows. */
-export interface Module {
-  readonly target: string;
-  /** As the GGUF file has it, rows first. */
-  readonly shape: readonly [Extent] | readonly [Extent, Extent];
-  readonly bias?: Bias;
-  readonly transform?: Transform | undefined;
-  /** Its names are whole, and do not end in ".weight". */
-  readonly bare?: true;
-  /** In a hybrid, whether it belongs to the layers with attention or to those without. */
-  readonly attends?: boolean;
-}
-
-/** By their names in the checkpoint. "#" stands for each layer's number. */
-type Modules = Readonly<Record<string, Module>>;
 
 /** A field of config.json that goes into the GGUF file as it is. */
 interface CarriedField {
@@ -48,8 +30,13 @@ export interface Architecture {
   readonly section?: string;
   /** The head's name, if it is not lm_head. */
   readonly head?: string;
-  readonly modules: Modules;
-  /** Ends the name of a module that is two matrices, one above the other. `modules` has them as [0] and [1]. */
+  /** The checkpoint's name for each of GGUF's, less ".weight" or ".bias". "#" stands for the layer's number. */
+  readonly names: Readonly<Record<string, string>>;
+  /** The tensors that each applies to, by their names in GGUF. */
+  readonly transforms: readonly (readonly [RegExp, Transform])[];
+  /** Of the biases that the core can do without: those that are there, or the field of config.json that says so. */
+  readonly biases: readonly (readonly [RegExp, true | string])[];
+  /** Ends the name of a module that is two matrices, one above the other. `names` has them as [0] and [1]. */
   readonly stacked?: string;
   /** The names that config.json has for the fields of `FIELDS`. */
   readonly fields: typeof FIELDS;
@@ -90,44 +77,31 @@ const FIELDS = {
   tied: "tie_word_embeddings",
 };
 
-function linear(target: string, shape: Module["shape"], bias: Bias, transform?: Transform): Module {
-  return { target, shape, bias, transform };
-}
-
-function attention(bias: Bias, outputBias: Bias, order?: Transform): Modules {
-  return {
-    "layers.#.self_attn.q_proj": linear("blk.#.attn_q", ["queries", "width"], bias, order),
-    "layers.#.self_attn.k_proj": linear("blk.#.attn_k", ["keys", "width"], bias, order),
-    "layers.#.self_attn.v_proj": linear("blk.#.attn_v", ["keys", "width"], bias),
-    "layers.#.self_attn.o_proj": linear("blk.#.attn_output", ["width", "queries"], outputBias),
-  };
-}
-
-function gatedMlp(bias: Bias): Modules {
-  return {
-    "layers.#.mlp.gate_proj": linear("blk.#.ffn_gate", ["hidden", "width"], bias),
-    "layers.#.mlp.up_proj": linear("blk.#.ffn_up", ["hidden", "width"], bias),
-    "layers.#.mlp.down_proj": linear("blk.#.ffn_down", ["width", "hidden"], bias),
-  };
-}
-
-const EMBEDDING: Module = { target: "token_embd", shape: ["vocab", "width"] };
-
-const LLAMA_FRAME: Modules = {
-  embed_tokens: EMBEDDING,
-  "layers.#.input_layernorm": { target: "blk.#.attn_norm", shape: ["width"] },
-  "layers.#.post_attention_layernorm": { target: "blk.#.ffn_norm", shape: ["width"] },
-  norm: { target: "output_norm", shape: ["width"] },
-};
-
 const LLAMA: Architecture = {
   name: "llama",
   prefixes: ["model."],
-  modules: {
-    ...LLAMA_FRAME,
-    ...attention("attention_bias", "attention_bias", "interleave"),
-    ...gatedMlp("mlp_bias"),
+  // Some of these are for the families that derive from it.
+  names: {
+    token_embd: "embed_tokens",
+    attn_norm: "layers.#.input_layernorm",
+    attn_q: "layers.#.self_attn.q_proj",
+    attn_k: "layers.#.self_attn.k_proj",
+    attn_v: "layers.#.self_attn.v_proj",
+    attn_q_norm: "layers.#.self_attn.q_norm",
+    attn_k_norm: "layers.#.self_attn.k_norm",
+    attn_output: "layers.#.self_attn.o_proj",
+    post_attention_norm: "layers.#.post_attention_layernorm",
+    ffn_norm: "layers.#.post_attention_layernorm",
+    ffn_gate: "layers.#.mlp.gate_proj",
+    ffn_up: "layers.#.mlp.up_proj",
+    ffn_down: "layers.#.mlp.down_proj",
+    output_norm: "norm",
   },
+  transforms: [[/attn_[qk]\./, "interleave"]],
+  biases: [
+    [/attn_/, "attention_bias"],
+    [/ffn_/, "mlp_bias"],
+  ],
   fields: FIELDS,
   defaults: { context: 2048, epsilon: 1e-6, tied: false },
   supported: { hidden_act: ["silu", "swish"], rope_interleaved: [false] },
@@ -138,7 +112,8 @@ const LLAMA: Architecture = {
 const QWEN2: Architecture = {
   ...LLAMA,
   name: "qwen2",
-  modules: { ...LLAMA_FRAME, ...attention(true, false), ...gatedMlp(false) },
+  transforms: [],
+  biases: [[/attn_[qkv]\./, true]],
   defaults: { ...LLAMA.defaults, context: 32768 },
   ropeTypes: ["default", "linear"],
 };
@@ -146,35 +121,21 @@ const QWEN2: Architecture = {
 const QWEN3: Architecture = {
   ...QWEN2,
   name: "qwen3",
-  modules: {
-    ...LLAMA_FRAME,
-    ...attention("attention_bias", "attention_bias"),
-    ...gatedMlp(false),
-    "layers.#.self_attn.q_norm": { target: "blk.#.attn_q_norm", shape: ["head"] },
-    "layers.#.self_attn.k_norm": { target: "blk.#.attn_k_norm", shape: ["head"] },
-  },
+  biases: [[/attn_/, "attention_bias"]],
   defaults: { ...QWEN2.defaults, headSize: 128 },
 };
 
 const TANH_GELU = ["gelu_pytorch_tanh", "gelu_new", "gelu_fast"];
 
-function offsetNorm(target: string, extent: Extent = "width"): Module {
-  return { target, shape: [extent], transform: "addOne" };
-}
-
 const GEMMA3: Architecture = {
   ...QWEN3,
   name: "gemma3",
-  modules: {
-    ...QWEN3.modules,
-    "layers.#.input_layernorm": offsetNorm("blk.#.attn_norm"),
-    "layers.#.self_attn.q_norm": offsetNorm("blk.#.attn_q_norm", "head"),
-    "layers.#.self_attn.k_norm": offsetNorm("blk.#.attn_k_norm", "head"),
-    "layers.#.post_attention_layernorm": offsetNorm("blk.#.post_attention_norm"),
-    "layers.#.pre_feedforward_layernorm": offsetNorm("blk.#.ffn_norm"),
-    "layers.#.post_feedforward_layernorm": offsetNorm("blk.#.post_ffw_norm"),
-    norm: offsetNorm("output_norm"),
+  names: {
+    ...LLAMA.names,
+    ffn_norm: "layers.#.pre_feedforward_layernorm",
+    post_ffw_norm: "layers.#.post_feedforward_layernorm",
   },
+  transforms: [[/norm/, "addOne"]],
   defaults: { context: 131072, epsilon: 1e-6, tied: true, headSize: 256, ropeBase: 1e6 },
   supported: {
     hidden_activation: TANH_GELU,
@@ -185,28 +146,22 @@ const GEMMA3: Architecture = {
   windows: true,
 };
 
-function layerNorm(target: string): Module {
-  return { target, shape: ["width"], bias: true };
-}
-
-function conv1d(target: string, rows: Extent, columns: Extent): Module {
-  return linear(target, [rows, columns], true, "transpose");
-}
-
 const GPT2: Architecture = {
   name: "gpt2",
   prefixes: ["transformer."],
-  modules: {
-    wte: EMBEDDING,
-    wpe: { target: "position_embd", shape: ["context", "width"] },
-    "h.#.ln_1": layerNorm("blk.#.attn_norm"),
-    "h.#.attn.c_attn": conv1d("blk.#.attn_qkv", "qkv", "width"),
-    "h.#.attn.c_proj": conv1d("blk.#.attn_output", "width", "width"),
-    "h.#.ln_2": layerNorm("blk.#.ffn_norm"),
-    "h.#.mlp.c_fc": conv1d("blk.#.ffn_up", "hidden", "width"),
-    "h.#.mlp.c_proj": conv1d("blk.#.ffn_down", "width", "hidden"),
-    ln_f: layerNorm("output_norm"),
+  names: {
+    token_embd: "wte",
+    position_embd: "wpe",
+    attn_norm: "h.#.ln_1",
+    attn_qkv: "h.#.attn.c_attn",
+    attn_output: "h.#.attn.c_proj",
+    ffn_norm: "h.#.ln_2",
+    ffn_up: "h.#.mlp.c_fc",
+    ffn_down: "h.#.mlp.c_proj",
+    output_norm: "ln_f",
   },
+  transforms: [[/(attn_qkv|attn_output|ffn_up|ffn_down)\.weight/, "transpose"]],
+  biases: [],
   fields: {
     ...FIELDS,
     layers: "n_layer",
@@ -231,16 +186,17 @@ const GPT_NEOX: Architecture = {
   name: "gptneox",
   prefixes: ["gpt_neox."],
   head: "embed_out",
-  modules: {
-    embed_in: EMBEDDING,
-    "layers.#.input_layernorm": layerNorm("blk.#.attn_norm"),
-    "layers.#.attention.query_key_value": linear("blk.#.attn_qkv", ["qkv", "width"], true, "groupQkv"),
-    "layers.#.attention.dense": linear("blk.#.attn_output", ["width", "width"], true),
-    "layers.#.post_attention_layernorm": layerNorm("blk.#.ffn_norm"),
-    "layers.#.mlp.dense_h_to_4h": linear("blk.#.ffn_up", ["hidden", "width"], true),
-    "layers.#.mlp.dense_4h_to_h": linear("blk.#.ffn_down", ["width", "hidden"], true),
-    final_layer_norm: layerNorm("output_norm"),
+  names: {
+    ...LLAMA.names,
+    token_embd: "embed_in",
+    attn_qkv: "layers.#.attention.query_key_value",
+    attn_output: "layers.#.attention.dense",
+    ffn_up: "layers.#.mlp.dense_h_to_4h",
+    ffn_down: "layers.#.mlp.dense_4h_to_h",
+    output_norm: "final_layer_norm",
   },
+  transforms: [[/attn_qkv/, "groupQkv"]],
+  biases: [],
   fields: { ...FIELDS, epsilon: "layer_norm_eps", ropeBase: "rotary_emb_base", ropeShare: "rotary_pct" },
   defaults: { context: 2048, epsilon: 1e-5, tied: false, ropeShare: 0.25 },
   supported: { hidden_act: ["gelu"], attention_bias: [true] },
@@ -264,13 +220,13 @@ const GRANITE: Architecture = {
 /** Granite 4.0 has one model_type for all its kinds. The plain kind is the same model as `GRANITE`. */
 const GRANITE_4: Architecture = {
   ...GRANITE,
-  modules: {
-    ...LLAMA_FRAME,
-    ...attention("attention_bias", "attention_bias", "interleave"),
-    "layers.#.shared_mlp.input_linear[0]": linear("blk.#.ffn_gate", ["hidden", "width"], false),
-    "layers.#.shared_mlp.input_linear[1]": linear("blk.#.ffn_up", ["hidden", "width"], false),
-    "layers.#.shared_mlp.output_linear": linear("blk.#.ffn_down", ["width", "hidden"], false),
+  names: {
+    ...LLAMA.names,
+    ffn_gate: "layers.#.shared_mlp.input_linear[0]",
+    ffn_up: "layers.#.shared_mlp.input_linear[1]",
+    ffn_down: "layers.#.shared_mlp.output_linear",
   },
+  biases: QWEN3.biases,
   stacked: "input_linear",
   fields: { ...FIELDS, hidden: "shared_intermediate_size" },
   attentionLayers: ["attention", "full_attention"],
@@ -280,35 +236,25 @@ const GRANITE_4: Architecture = {
   },
 };
 
-function inLayers(attends: boolean, modules: Modules): Modules {
-  return Object.fromEntries(Object.entries(modules).map(([name, module]) => [name, { ...module, attends }]));
-}
-
 const LFM2: Architecture = {
   ...QWEN2,
   name: "lfm2",
-  modules: {
-    embed_tokens: EMBEDDING,
-    "layers.#.operator_norm": { target: "blk.#.attn_norm", shape: ["width"] },
-    ...inLayers(true, {
-      "layers.#.self_attn.q_proj": linear("blk.#.attn_q", ["queries", "width"], false),
-      "layers.#.self_attn.k_proj": linear("blk.#.attn_k", ["keys", "width"], false),
-      "layers.#.self_attn.v_proj": linear("blk.#.attn_v", ["keys", "width"], false),
-      "layers.#.self_attn.out_proj": linear("blk.#.attn_output", ["width", "queries"], false),
-      "layers.#.self_attn.q_layernorm": { target: "blk.#.attn_q_norm", shape: ["head"] },
-      "layers.#.self_attn.k_layernorm": { target: "blk.#.attn_k_norm", shape: ["head"] },
-    }),
-    ...inLayers(false, {
-      "layers.#.conv.in_proj": linear("blk.#.shortconv.in_proj", ["gatedSignal", "width"], false),
-      "layers.#.conv.conv": { target: "blk.#.shortconv.conv", shape: ["width", "taps"] },
-      "layers.#.conv.out_proj": linear("blk.#.shortconv.out_proj", ["width", "width"], false),
-    }),
-    "layers.#.ffn_norm": { target: "blk.#.ffn_norm", shape: ["width"] },
-    "layers.#.feed_forward.w1": linear("blk.#.ffn_gate", ["hidden", "width"], false),
-    "layers.#.feed_forward.w3": linear("blk.#.ffn_up", ["hidden", "width"], false),
-    "layers.#.feed_forward.w2": linear("blk.#.ffn_down", ["width", "hidden"], false),
-    embedding_norm: { target: "token_embd_norm", shape: ["width"] },
+  names: {
+    ...LLAMA.names,
+    attn_norm: "layers.#.operator_norm",
+    attn_q_norm: "layers.#.self_attn.q_layernorm",
+    attn_k_norm: "layers.#.self_attn.k_layernorm",
+    attn_output: "layers.#.self_attn.out_proj",
+    "shortconv.in_proj": "layers.#.conv.in_proj",
+    "shortconv.conv": "layers.#.conv.conv",
+    "shortconv.out_proj": "layers.#.conv.out_proj",
+    ffn_norm: "layers.#.ffn_norm",
+    ffn_gate: "layers.#.feed_forward.w1",
+    ffn_up: "layers.#.feed_forward.w3",
+    ffn_down: "layers.#.feed_forward.w2",
+    token_embd_norm: "embedding_norm",
   },
+  biases: [],
   fields: { ...FIELDS, epsilon: "norm_eps", tied: "tie_embedding" },
   defaults: { context: 128000, epsilon: 1e-5, tied: true, ropeBase: 1e6 },
   supported: { conv_bias: [false] },
@@ -320,35 +266,23 @@ const QWEN35: Architecture = {
   name: "qwen35",
   prefixes: ["model.language_model.", "language_model.", "model."],
   passedOver: /^(model\.)?(visual|mtp)\./,
-  modules: {
-    embed_tokens: EMBEDDING,
-    "layers.#.input_layernorm": offsetNorm("blk.#.attn_norm"),
-    ...inLayers(true, {
-      ...attention(false, false),
-      "layers.#.self_attn.q_proj": linear("blk.#.attn_q", ["gatedQueries", "width"], false),
-      "layers.#.self_attn.q_norm": offsetNorm("blk.#.attn_q_norm", "head"),
-      "layers.#.self_attn.k_norm": offsetNorm("blk.#.attn_k_norm", "head"),
-    }),
-    ...inLayers(false, {
-      "layers.#.linear_attn.in_proj_qkv": linear("blk.#.attn_qkv", ["deltaQkv", "width"], false),
-      "layers.#.linear_attn.in_proj_z": linear("blk.#.attn_gate", ["values", "width"], false),
-      "layers.#.linear_attn.in_proj_b": linear("blk.#.ssm_beta", ["valueHeads", "width"], false),
-      "layers.#.linear_attn.in_proj_a": linear("blk.#.ssm_alpha", ["valueHeads", "width"], false),
-      "layers.#.linear_attn.conv1d": { target: "blk.#.ssm_conv1d", shape: ["deltaQkv", "taps"] },
-      "layers.#.linear_attn.dt_bias": { target: "blk.#.ssm_dt.bias", shape: ["valueHeads"], bare: true },
-      "layers.#.linear_attn.A_log": {
-        target: "blk.#.ssm_a",
-        shape: ["valueHeads"],
-        bare: true,
-        transform: "minusExp",
-      },
-      "layers.#.linear_attn.norm": { target: "blk.#.ssm_norm", shape: ["deltaHead"] },
-      "layers.#.linear_attn.out_proj": linear("blk.#.ssm_out", ["width", "values"], false),
-    }),
-    "layers.#.post_attention_layernorm": offsetNorm("blk.#.post_attention_norm"),
-    ...gatedMlp(false),
-    norm: offsetNorm("output_norm"),
+  names: {
+    ...LLAMA.names,
+    attn_qkv: "layers.#.linear_attn.in_proj_qkv",
+    attn_gate: "layers.#.linear_attn.in_proj_z",
+    ssm_beta: "layers.#.linear_attn.in_proj_b",
+    ssm_alpha: "layers.#.linear_attn.in_proj_a",
+    ssm_conv1d: "layers.#.linear_attn.conv1d",
+    "ssm_dt.bias": "layers.#.linear_attn.dt_bias",
+    ssm_a: "layers.#.linear_attn.A_log",
+    ssm_norm: "layers.#.linear_attn.norm",
+    ssm_out: "layers.#.linear_attn.out_proj",
   },
+  transforms: [
+    [/(?<!ssm_)norm/, "addOne"],
+    [/ssm_a$/, "minusExp"],
+  ],
+  biases: [],
   defaults: { ...QWEN2.defaults, headSize: 256, ropeShare: 0.25 },
   supported: { hidden_act: ["silu", "swish"], attention_bias: [false], attn_output_gate: [true] },
   hybrid: readQwen35,

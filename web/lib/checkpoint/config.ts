@@ -1,9 +1,9 @@
 // Reads config.json. A setting that would change the model's results is either carried over or refused.
-// Which sizes can run is left to the core, which sees the converted header before any weights are read.
+// Which sizes can run is left to the core, which sees these settings before any weights are read.
 
 import { ARCHITECTURES, type Architecture } from "./architectures.ts";
 import { count, type MetadataEntry } from "./gguf-writer.ts";
-import { type Extent, HYBRID_EXTENTS } from "./hybrids.ts";
+import type { Hybrid } from "./hybrids.ts";
 import { readRope } from "./rope.ts";
 import { Settings } from "./settings.ts";
 import type { JsonObject } from "./text-files.ts";
@@ -12,9 +12,9 @@ export interface ModelConfig {
   readonly architecture: Architecture;
   readonly settings: Settings;
   readonly layers: number;
-  /** For each layer of a hybrid, whether it has attention. */
-  readonly attends: readonly boolean[] | undefined;
-  readonly extents: Readonly<Record<Extent, number>>;
+  readonly vocabSize: number;
+  readonly headSize: number;
+  readonly tilings: Hybrid["tilings"];
   /** Whether the embedding also serves as the head. */
   readonly tied: boolean;
   readonly ropeDivisors: Float32Array | undefined;
@@ -30,23 +30,29 @@ export function readConfig(json: JsonObject): ModelConfig {
   const settings = section ? top.section(section) : top;
   checkSupported(settings, architecture);
   const layers = settings.count(fields.layers);
-  const common = readExtents(settings, architecture);
-  const hybrid = architecture.hybrid?.(settings, layers, common);
-  const extents = { ...common, ...hybrid?.extents };
-  const rope = readRope(settings, architecture, extents.head);
+  const width = settings.count(fields.width);
+  const heads = settings.count(fields.heads);
+  const kvHeads = settings.count("num_key_value_heads", heads);
+  if (!settings.has("head_dim") && !defaults.headSize && width % heads !== 0) {
+    throw settings.invalid(fields.heads, `a divisor of ${fields.width}`);
+  }
+  const headSize = settings.count("head_dim", defaults.headSize ?? width / heads);
+  const vocabSize = settings.count("vocab_size");
+  const hybrid = architecture.hybrid?.(settings, layers, kvHeads);
+  const rope = readRope(settings, architecture, headSize);
   if (!architecture.windows && !architecture.attentionLayers && !hybrid) rejectWindows(settings);
 
   const epsilonKey = architecture.norm === "rms" ? "layer_norm_rms_epsilon" : "layer_norm_epsilon";
   const entries = [
-    count("vocab_size", extents.vocab),
-    count("context_length", extents.context),
+    count("vocab_size", vocabSize),
+    count("context_length", settings.count(fields.context, defaults.context, MAX_UINT32)),
     count("block_count", layers),
-    count("embedding_length", extents.width),
-    count("feed_forward_length", extents.hidden),
-    count("attention.head_count", extents.queries / extents.head),
-    count("attention.head_count_kv", extents.keys / extents.head),
-    count("attention.key_length", extents.head),
-    count("attention.value_length", extents.head),
+    count("embedding_length", width),
+    count("feed_forward_length", settings.count(fields.hidden, 4 * width)),
+    count("attention.head_count", heads),
+    count("attention.head_count_kv", kvHeads),
+    count("attention.key_length", headSize),
+    count("attention.value_length", headSize),
     real(`attention.${epsilonKey}`, settings.positive(fields.epsilon, defaults.epsilon)),
     ...rope.metadata,
     ...(architecture.windows ? windowMetadata(settings, layers) : []),
@@ -60,8 +66,9 @@ export function readConfig(json: JsonObject): ModelConfig {
     architecture,
     settings,
     layers,
-    attends: hybrid?.attends,
-    extents,
+    vocabSize,
+    headSize,
+    tilings: hybrid?.tilings ?? [],
     tied: isTied(top) || isTied(settings),
     ropeDivisors: rope.divisors,
     metadata: [...lastOfEachKey.values()].map((entry) => ({
@@ -69,6 +76,10 @@ export function readConfig(json: JsonObject): ModelConfig {
       key: `${architecture.name}.${entry.key}`,
     })),
   };
+}
+
+export function architectureEntry({ architecture }: ModelConfig): MetadataEntry {
+  return { key: "general.architecture", type: "string", value: architecture.name };
 }
 
 function readArchitecture(settings: Settings): Architecture {
@@ -104,27 +115,6 @@ function carriedMetadata(settings: Settings, { carried = [] }: Architecture): Me
       ? real(key, settings.positive(field, fallback))
       : { key, type: "bool", value: settings.flag(field, fallback) },
   );
-}
-
-function readExtents(settings: Settings, { fields, defaults }: Architecture): Record<Extent, number> {
-  const width = settings.count(fields.width);
-  const heads = settings.count(fields.heads);
-  const keyHeads = settings.count("num_key_value_heads", heads);
-  if (!settings.has("head_dim") && !defaults.headSize && width % heads !== 0) {
-    throw settings.invalid(fields.heads, `a divisor of ${fields.width}`);
-  }
-  const head = settings.count("head_dim", defaults.headSize ?? width / heads);
-  return {
-    ...HYBRID_EXTENTS,
-    width,
-    hidden: settings.count(fields.hidden, 4 * width),
-    vocab: settings.count("vocab_size"),
-    context: settings.count(fields.context, defaults.context, MAX_UINT32),
-    head,
-    queries: heads * head,
-    keys: keyHeads * head,
-    qkv: (heads + 2 * keyHeads) * head,
-  };
 }
 
 /** Qwen's configs name a window, which counts only if it is turned on. */

@@ -2,22 +2,21 @@
 // folder's name and contents and on the type: it is the same on every machine.
 
 import type { Folder } from "../sources/folder.ts";
-import { type ModelConfig, readConfig } from "./config.ts";
+import { architectureEntry, type ModelConfig, readConfig } from "./config.ts";
+import { type Encoder, startEncoder } from "./encoder.ts";
 import { type MetadataEntry, paddingAfter, type TensorInfo, writeHeader } from "./gguf-writer.ts";
 import { type Plan, planTensors, unstack } from "./plan.ts";
 import { readShards, type Shard } from "./safetensors.ts";
 import { samplingMetadata } from "./sampling.ts";
 import { isJsonObject, type JsonObject, readJson, readOptionalJson, readOptionalText } from "./text-files.ts";
 import { type TokenizerFiles, tokenizerMetadata } from "./tokenizer.ts";
-import { type ConversionType, type Quantize, WEIGHT_TYPES } from "./weight-types.ts";
+import { type ConversionType, WEIGHT_TYPES } from "./weight-types.ts";
 import { convertWeights } from "./weights.ts";
 
-export { startEncoder } from "./encoder.ts";
-export type { ConversionType, Quantize };
+export type { ConversionType };
 
 export interface ConvertOptions {
   readonly type: ConversionType;
-  readonly quantize: Quantize;
   /** Counts the bytes of weights read from the checkpoint, up to `downloadBytes`. */
   readonly onProgress?: ((loaded: number, total: number) => void) | undefined;
 }
@@ -66,17 +65,22 @@ export async function convertCheckpoint(folder: Folder, options: ConvertOptions)
   const config = readConfig(json);
   const shards = (await readShards(folder)).map((shard) => unstack(shard, config.architecture));
   const files = await readTokenizerFiles(folder, json);
-  const tokenizer = tokenizerMetadata(files, config.extents.vocab);
+  const tokenizer = tokenizerMetadata(files, config.vocabSize);
   const sampling = samplingMetadata(files.generationConfig);
-  return conversionOf({ name: folder.name, config, shards, sampling, tokenizer }, options);
+  return conversionOf(
+    { name: folder.name, config, shards, sampling, tokenizer },
+    options,
+    await startEncoder(),
+  );
 }
 
-function conversionOf(checkpoint: Checkpoint, options: ConvertOptions): Conversion {
+function conversionOf(checkpoint: Checkpoint, options: ConvertOptions, encoder: Encoder): Conversion {
   const { name, config, shards, sampling, tokenizer } = checkpoint;
   const stored = shards.flatMap((shard) => shard.tensors);
-  const plan = planTensors(stored, config, options.type);
+  const plan = planTensors(stored, config, options.type, encoder);
   const metadata = [
-    ...generalMetadata(config.architecture.name, name, plan),
+    architectureEntry(config),
+    ...generalMetadata(name, plan),
     ...sampling,
     ...config.metadata,
     ...tokenizer,
@@ -94,10 +98,11 @@ function conversionOf(checkpoint: Checkpoint, options: ConvertOptions): Conversi
       loaded += byteLength;
       options.onProgress?.(loaded, downloadBytes);
     };
-    const headSize = config.extents.head;
     const unequalTwins = (): Error =>
-      new StaleTieError(conversionOf({ ...checkpoint, config: { ...config, tied: false } }, options));
-    yield* convertWeights(shards, plan, { quantize: options.quantize, headSize, onRead, unequalTwins });
+      new StaleTieError(
+        conversionOf({ ...checkpoint, config: { ...config, tied: false } }, options, encoder),
+      );
+    yield* convertWeights(shards, plan, { encoder, headSize: config.headSize, onRead, unequalTwins });
     if (divisors) {
       const bytes = new Uint8Array(divisors.buffer);
       yield Uint8Array.of(...bytes, ...new Uint8Array(paddingAfter(bytes.length)));
@@ -124,10 +129,9 @@ async function readTokenizerFiles(folder: Folder, config: JsonObject | undefined
   };
 }
 
-function generalMetadata(architecture: string, name: string, plan: Plan): MetadataEntry[] {
+function generalMetadata(name: string, plan: Plan): MetadataEntry[] {
   const matrix = [...plan.tensors.values()].find((tensor) => tensor.name === "blk.0.ffn_up.weight");
   return [
-    { key: "general.architecture", type: "string", value: architecture },
     { key: "general.name", type: "string", value: name },
     { key: "general.file_type", type: "uint32", value: matrix?.to.fileType ?? 0 },
     { key: "general.quantization_version", type: "uint32", value: 2 },

@@ -3,52 +3,37 @@
 import { count, type MetadataEntry } from "./gguf-writer.ts";
 import type { Settings } from "./settings.ts";
 
-/** The sizes that only a hybrid has. */
-export const HYBRID_EXTENTS = {
-  taps: 0,
-  gatedSignal: 0,
-  gatedQueries: 0,
-  deltaHead: 0,
-  keyHeads: 0,
-  valueHeads: 0,
-  values: 0,
-  deltaQkv: 0,
-};
-
-export type Extent =
-  | "width"
-  | "hidden"
-  | "vocab"
-  | "context"
-  | "head"
-  | "queries"
-  | "keys"
-  | "qkv"
-  | keyof typeof HYBRID_EXTENTS;
-
-export interface Hybrid {
-  /** For each layer, whether it has attention. */
-  readonly attends: readonly boolean[];
-  /** These two replace what the common fields give. */
-  readonly extents: Partial<Record<Extent, number>>;
-  readonly metadata: readonly MetadataEntry[];
+/**
+ * Where value heads share key heads, transformers keeps those of each key head together, and GGUF has the first of
+ * each, then the second of each, and so on. The heads lie at the end of an axis.
+ */
+export interface Tiling {
+  readonly axis: number;
+  /** How much of the axis one head takes. */
+  readonly headLength: number;
+  readonly keyHeads: number;
+  readonly valueHeads: number;
 }
 
-export type ReadHybrid = (settings: Settings, layers: number, common: Record<Extent, number>) => Hybrid;
+export interface Hybrid {
+  /** These replace what the common fields give. */
+  readonly metadata: readonly MetadataEntry[];
+  /** The tensors that each applies to, by their names in GGUF. */
+  readonly tilings: readonly (readonly [RegExp, Tiling])[];
+}
 
-export const readLfm2: ReadHybrid = (settings, layers, { width, keys, head }) => {
+export type ReadHybrid = (settings: Settings, layers: number, kvHeads: number) => Hybrid;
+
+export const readLfm2: ReadHybrid = (settings, layers, kvHeads) => {
   const listed = settings.list("full_attn_idxs");
   const isListed = (layer: number): boolean => !settings.has("full_attn_idxs") || listed.includes(layer);
   const attends = readLayerTypes(settings, layers, "conv", isListed);
-  const taps = settings.count("conv_L_cache", 3);
-  return {
-    attends,
-    extents: { hidden: lfm2Hidden(settings), taps, gatedSignal: 3 * width },
-    metadata: [
-      { key: "attention.head_count_kv", type: "int32", value: attends.map((yes) => (yes ? keys / head : 0)) },
-      count("shortconv.l_cache", taps),
-    ],
-  };
+  const metadata: MetadataEntry[] = [
+    count("feed_forward_length", lfm2Hidden(settings)),
+    { key: "attention.head_count_kv", type: "int32", value: attends.map((yes) => (yes ? kvHeads : 0)) },
+    count("shortconv.l_cache", settings.count("conv_L_cache", 3)),
+  ];
+  return { metadata, tilings: [] };
 };
 
 /** The config gives a size from which the real one is worked out. */
@@ -60,7 +45,7 @@ function lfm2Hidden(settings: Settings): number {
   return step * Math.ceil(Math.floor(settings.positive("block_ffn_dim_multiplier", 1) * twoThirds) / step);
 }
 
-export const readQwen35: ReadHybrid = (settings, layers, { queries }) => {
+export const readQwen35: ReadHybrid = (settings, layers) => {
   const interval = settings.count("full_attention_interval", 4);
   const attends = readLayerTypes(settings, layers, "linear_attention", (i) => (i + 1) % interval === 0);
   const period = attends.indexOf(true) + 1 || layers + 1;
@@ -76,22 +61,21 @@ export const readQwen35: ReadHybrid = (settings, layers, { queries }) => {
   if (valueHeads % keyHeads !== 0) {
     throw settings.invalid("linear_num_value_heads", "a multiple of linear_num_key_heads");
   }
-  const taps = settings.count("linear_conv_kernel_dim", 4);
-  const values = valueHeads * deltaHead;
-  const deltaQkv = 2 * keyHeads * deltaHead + values;
-  return {
-    attends,
-    extents: { gatedQueries: 2 * queries, taps, deltaHead, keyHeads, valueHeads, values, deltaQkv },
-    metadata: [
-      count("full_attention_interval", period),
-      count("ssm.conv_kernel", taps),
-      count("ssm.state_size", deltaHead),
-      count("ssm.group_count", keyHeads),
-      count("ssm.time_step_rank", valueHeads),
-      count("ssm.inner_size", values),
-      { key: "rope.dimension_sections", type: "int32", value: ropeSections(settings) },
-    ],
-  };
+  const metadata: MetadataEntry[] = [
+    count("full_attention_interval", period),
+    count("ssm.conv_kernel", settings.count("linear_conv_kernel_dim", 4)),
+    count("ssm.state_size", deltaHead),
+    count("ssm.group_count", keyHeads),
+    count("ssm.time_step_rank", valueHeads),
+    count("ssm.inner_size", valueHeads * deltaHead),
+    { key: "rope.dimension_sections", type: "int32", value: ropeSections(settings) },
+  ];
+  const tilings: Hybrid["tilings"] = [
+    [/attn_qkv|attn_gate|ssm_conv1d/, { axis: 0, headLength: deltaHead, keyHeads, valueHeads }],
+    [/ssm_(alpha|beta|dt|a$)/, { axis: 0, headLength: 1, keyHeads, valueHeads }],
+    [/ssm_out/, { axis: 1, headLength: deltaHead, keyHeads, valueHeads }],
+  ];
+  return { metadata, tilings: keyHeads === valueHeads ? [] : tilings };
 };
 
 /** They matter only for images, but llama.cpp asks for all four. */

@@ -1,31 +1,29 @@
 // Decides from the headers alone what becomes of each stored tensor, and checks that they make a whole model.
 
 import { NextwordError } from "../errors.ts";
-import type { Architecture, Module, Transform } from "./architectures.ts";
-import type { ModelConfig } from "./config.ts";
-import type { TensorInfo } from "./gguf-writer.ts";
+import { unwrap } from "../worker/unwrap.ts";
+import type { Architecture, Transform } from "./architectures.ts";
+import { architectureEntry, type ModelConfig } from "./config.ts";
+import type { Encoder } from "./encoder.ts";
+import { type TensorInfo, writeHeader } from "./gguf-writer.ts";
+import type { Tiling } from "./hybrids.ts";
 import type { Shard, StoredTensor } from "./safetensors.ts";
 import { byteLengthOf, type ConversionType, WEIGHT_TYPES, type WeightType } from "./weight-types.ts";
 
-interface Target {
+/** A tensor that the core takes, as in src/model/tensor_table.h. */
+interface Slot {
   readonly name: string;
-  readonly shape: readonly number[];
-  readonly transform: Transform | undefined;
-  /** A convolution's taps are stored with a middle axis of 1, and stay floats. */
-  readonly isTaps?: boolean;
-  readonly tiling?: Tiling | undefined;
+  readonly rows: number;
+  readonly columns: number;
+  /** The others stay floats: vectors, and a convolution's taps. */
+  readonly isMatrix: boolean;
+  readonly required: boolean;
 }
 
-/**
- * Where value heads share key heads, transformers keeps those of each key head together, and GGUF has the first of
- * each, then the second of each, and so on. The heads lie at the end of an axis.
- */
-export interface Tiling {
-  readonly axis: number;
-  /** How much of the axis one head takes. */
-  readonly headLength: number;
-  readonly keyHeads: number;
-  readonly valueHeads: number;
+interface Target extends Slot {
+  readonly shape: readonly number[];
+  readonly transform: Transform | undefined;
+  readonly tiling: Tiling | undefined;
 }
 
 export interface PlannedTensor extends Target, TensorInfo {
@@ -75,14 +73,14 @@ export function planTensors(
   stored: readonly StoredTensor[],
   config: ModelConfig,
   type: ConversionType,
+  encoder: Encoder,
 ): Plan {
-  // Listing what millions of layers need would take minutes.
   if (config.layers > stored.length)
     throw mismatch(`${stored.length} tensors cannot make ${config.layers} layers`);
   const { prefixes, passedOver } = config.architecture;
   const prefix = prefixes.find((start) => stored.some(({ name }) => name.startsWith(start)));
-  const targets = expectedTensors(config, prefix ?? "");
-  const head = stored.find(({ name }) => name === `${headOf(config)}.weight`);
+  const targets = expectedTensors(config, prefix ?? "", encoder);
+  const head = stored.find(({ name }) => name === headOf(config));
   const twins = config.tied && head ? tieHead(head, stored, targets) : [];
 
   const tensors = new Map<StoredTensor, PlannedTensor>();
@@ -94,7 +92,7 @@ export function planTensors(
     targets.delete(tensor.name);
     checkShape(tensor, from, target);
     const to = chooseType(target, from, type);
-    const unitBytes = unitOf(tensor, from, target, config.extents.head);
+    const unitBytes = unitOf(tensor, from, target, config.headSize);
     const byteLength = byteLengthOf(to, target.shape);
     tensors.set(tensor, { ...target, from, to, unitBytes, typeId: to.id, byteLength });
   }
@@ -104,45 +102,41 @@ export function planTensors(
 }
 
 /** By their names in the checkpoint. */
-function expectedTensors(config: ModelConfig, prefix: string): Map<string, Target> {
+function expectedTensors(config: ModelConfig, prefix: string, encoder: Encoder): Map<string, Target> {
+  const header = writeHeader([architectureEntry(config), ...config.metadata], []);
+  const slots: Slot[] = unwrap(encoder.listSlots(header, config.vocabSize));
   const targets = new Map<string, Target>();
-  const add = (source: string, { target, shape: extents, bias, transform, bare }: Module): void => {
-    const shape = extents.map((extent) => config.extents[extent]);
-    const suffix = bare ? "" : ".weight";
-    const tiling = tilingOf(extents, config);
-    targets.set(source + suffix, {
-      name: target + suffix,
-      shape,
-      transform,
-      isTaps: extents[1] === "taps",
-      tiling,
+  for (const slot of slots.filter(({ name, required }) => required || hasOptional(name, config))) {
+    targets.set(nameInCheckpoint(slot.name, prefix, config), {
+      ...slot,
+      shape: slot.isMatrix || slot.rows > 1 ? [slot.rows, slot.columns] : [slot.columns],
+      transform: ruleFor(slot.name, config.architecture.transforms),
+      tiling: ruleFor(slot.name, config.tilings),
     });
-    if (typeof bias === "string" ? config.settings.flag(bias) : bias) {
-      const order = transform === "transpose" ? undefined : transform;
-      targets.set(`${source}.bias`, { name: `${target}.bias`, shape: shape.slice(0, 1), transform: order });
-    }
-  };
-  for (const [source, module] of Object.entries(config.architecture.modules)) {
-    const copies = source.includes("#") ? config.layers : 1;
-    for (let layer = 0; layer < copies; layer++) {
-      if (module.attends !== undefined && module.attends !== config.attends?.[layer]) continue;
-      const numbered = (name: string): string => name.replace("#", String(layer));
-      add(prefix + numbered(source), { ...module, target: numbered(module.target) });
-    }
   }
-  if (!config.tied) add(headOf(config), { target: "output", shape: ["vocab", "width"] });
   return targets;
 }
 
-function tilingOf(shape: Module["shape"], { extents }: ModelConfig): Tiling | undefined {
-  const { keyHeads, valueHeads, deltaHead } = extents;
-  const axis = shape.findIndex((extent) => ["deltaQkv", "values", "valueHeads"].includes(extent));
-  if (axis < 0 || keyHeads === valueHeads) return undefined;
-  return { axis, headLength: shape[axis] === "valueHeads" ? 1 : deltaHead, keyHeads, valueHeads };
+function ruleFor<Rule>(name: string, rules: readonly (readonly [RegExp, Rule])[]): Rule | undefined {
+  return rules.find(([pattern]) => pattern.test(name))?.[1];
+}
+
+function hasOptional(name: string, { architecture, settings, tied }: ModelConfig): boolean {
+  if (name === OUTPUT) return !tied;
+  const bias = ruleFor(name, architecture.biases) ?? false;
+  return typeof bias === "string" ? settings.flag(bias) : bias;
+}
+
+function nameInCheckpoint(name: string, prefix: string, config: ModelConfig): string {
+  if (name === OUTPUT) return headOf(config);
+  const { names } = config.architecture;
+  const [, layer = "", stem = "", suffix = ""] =
+    /^(?:blk\.(\d+)\.)?(.*?)(\.weight|\.bias)?$/.exec(name) ?? [];
+  return prefix + (names[stem + suffix] ?? names[stem] + suffix).replace("#", layer);
 }
 
 function headOf({ architecture }: ModelConfig): string {
-  return architecture.head ?? "lm_head";
+  return `${architecture.head ?? "lm_head"}.weight`;
 }
 
 /** A tied matrix may be stored under the head's name, in place of the embedding's or beside it. */
@@ -170,7 +164,8 @@ function storedType({ name, dtype }: StoredTensor): WeightType {
 }
 
 function checkShape(tensor: StoredTensor, from: WeightType, target: Target): void {
-  const shape = target.isTaps ? target.shape.toSpliced(1, 0, 1) : target.shape;
+  // Taps are stored with a middle axis of 1.
+  const shape = !target.isMatrix && target.rows > 1 ? target.shape.toSpliced(1, 0, 1) : target.shape;
   const expected = target.transform === "transpose" ? shape.toReversed() : shape;
   if (String(tensor.shape) !== String(expected)) {
     throw mismatch(`${tensor.name} has the shape [${tensor.shape.slice(0, 8)}], not [${expected}]`);
@@ -182,9 +177,8 @@ function checkShape(tensor: StoredTensor, from: WeightType, target: Target): voi
   }
 }
 
-function chooseType({ name, shape, isTaps }: Target, from: WeightType, type: ConversionType): WeightType {
-  const [, columns] = shape;
-  if (columns === undefined || isTaps || name === "position_embd.weight") return WEIGHT_TYPES.f32;
+function chooseType({ name, columns, isMatrix }: Target, from: WeightType, type: ConversionType): WeightType {
+  if (!isMatrix || name === "position_embd.weight") return WEIGHT_TYPES.f32;
   if (type === "stored") return from;
   const wanted = WEIGHT_TYPES[type === "starter" ? "q8_0" : type];
   if (wanted.blockValues === 1) return wanted;

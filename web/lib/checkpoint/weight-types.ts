@@ -25,9 +25,6 @@ export type ConversionType = "q4_0" | "q5_0" | "q8_0" | "f16" | "f32" | "starter
 /** docs/models.md gives the measurements behind this choice. */
 export const DEFAULT_QUANTIZATION = "q8_0";
 
-/** Converts whole blocks of weights between two ggml type ids. The result is the caller's to keep. */
-export type Quantize = (bytes: Uint8Array, from: number, to: number) => Uint8Array;
-
 export function byteLengthOf(type: WeightType, shape: readonly number[]): number {
   return (shape.reduce((product, extent) => product * extent, 1) / type.blockValues) * type.blockBytes;
 }

@@ -1,17 +1,19 @@
 // Streams the stored tensors into GGUF's data section, a piece at a time.
 
 import { NextwordError } from "../errors.ts";
+import { unwrap } from "../worker/unwrap.ts";
 import { ByteReader } from "./byte-reader.ts";
+import type { Encoder } from "./encoder.ts";
 import { paddingAfter } from "./gguf-writer.ts";
-import type { Plan, PlannedTensor, Tiling } from "./plan.ts";
+import type { Tiling } from "./hybrids.ts";
+import type { Plan, PlannedTensor } from "./plan.ts";
 import type { Shard, StoredTensor } from "./safetensors.ts";
-import type { Quantize } from "./weight-types.ts";
 
 /** Large enough to share among threads, and small enough that an abort never waits long. */
 const PIECE_BYTES = 1 << 20;
 
 export interface WeightOptions {
-  readonly quantize: Quantize;
+  readonly encoder: Encoder;
   readonly headSize: number;
   /** Called with the length of each part of the checkpoint that has been read. */
   readonly onRead: (byteLength: number) => void;
@@ -71,7 +73,7 @@ function convertPiece(
   bytes: Uint8Array,
   stored: StoredTensor,
   { transform, tiling, from, to, shape, unitBytes }: PlannedTensor,
-  { quantize, headSize }: WeightOptions,
+  { encoder, headSize }: WeightOptions,
 ): Uint8Array {
   let ordered = bytes;
   if (transform === "transpose") ordered = transpose(bytes, from.blockBytes, shape[0] ?? 1);
@@ -79,7 +81,7 @@ function convertPiece(
   if (transform === "groupQkv") ordered = groupQkv(bytes, (shape[0] ?? 1) / headSize);
   if (tiling) ordered = tileHeads(bytes, unitBytes, shape[tiling.axis] ?? 1, tiling);
   try {
-    const converted = quantize(ordered, from.id, to.id);
+    const converted = unwrap(encoder.quantize(ordered, from.id, to.id));
     if (transform === "addOne") return mapFloats(converted, (value) => value + 1);
     return transform === "minusExp" ? mapFloats(converted, (value) => -exp(value)) : converted;
   } catch (cause) {

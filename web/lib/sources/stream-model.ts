@@ -110,8 +110,7 @@ async function measure(fetching: Fetching): Promise<number | undefined> {
     return announcedSize(found);
   }
   const { convertCheckpoint } = await fetching.converter();
-  return (await convertCheckpoint(fetching.noting(found), { type: "stored", quantize: (bytes) => bytes }))
-    .downloadBytes;
+  return (await convertCheckpoint(fetching.noting(found), { type: "stored" })).downloadBytes;
 }
 
 async function streamGguf(
@@ -173,9 +172,8 @@ async function streamCheckpoint(
   const onProgress = (loaded: number, total: number): void =>
     fetching.report(phaseOf(fetching), loaded, total);
   const type = fetching.options.quantize ?? DEFAULT_QUANTIZATION;
-  const { convertCheckpoint, StaleTieError, startEncoder } = await fetching.converter();
-  const { quantize } = await startEncoder();
-  const conversion = await convertCheckpoint({ name: folder.name, open }, { type, quantize, onProgress });
+  const { convertCheckpoint, StaleTieError } = await fetching.converter();
+  const conversion = await convertCheckpoint({ name: folder.name, open }, { type, onProgress });
   if (await shareTwin(fetching, sink, draft)) return;
 
   const send = ({ layout, size, downloadBytes, chunks }: Conversion): Promise<void> => {
