@@ -1,5 +1,9 @@
 // Usage: node tests/bench/schemas.mjs MASKBENCH.jsonl TEST-SUITE.json MODEL.gguf
-// Judges constraints on public schemas, and times them on a real model. docs/schemas.md describes the files.
+// Judges constraints on public schemas, and times them on a real model.
+// The first file has a line for each Case, which docs/structured.md takes from JSONSchemaBench's MaskBench. The second
+// maps the file names of the JSON Schema Test Suite to their contents; there, the required tests of draft 2020-12.
+// A schema is ready when createSession and inspect have returned, which covers compiling, one pass and the first mask.
+// Each constrained decode is timed against a free one. For relaxed SIMD, Node 20 needs --experimental-wasm-relaxed-simd.
 import { readFileSync } from "node:fs";
 import { load, NextwordError } from "nextword";
 

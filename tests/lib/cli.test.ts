@@ -296,24 +296,41 @@ describe("site", () => {
 });
 
 describe("the examples in the docs", () => {
-  test.each(["docs/cli.md", "docs/deploying.md"])(
-    "of %s run, with a small model in the hub's place",
-    async (page) => {
-      const repository = "/HuggingFaceTB/SmolLM2-135M-Instruct/resolve/main/";
-      const template = "{% for m in messages %}<|im_start|>{{ m.content }}<|im_end|>{% endfor %}";
-      const hub = await startModelHost({
-        ...checkpointFiles(repository),
-        [`${repository}chat_template.jinja`]: template,
-      });
-      vi.stubEnv("HF_ENDPOINT", hub.url);
-      // tests/package runs the one that needs an installed package.
-      const commands = examples(page, "sh").filter((code) => !code.includes("esbuild"));
-      const script = ['nextword() { "$0" "$CLI" "$@"; }; CLI=$1', ...commands].join("\n");
-      const { code, stderr } = await start("sh", ["-ec", script, process.execPath, CLI], folder).ended;
-      expect(code, stderr).toBe(0);
-      expect(stderr).toContain("Wrote");
-    },
+  /** Runs shell commands, with a small model in the hub's place. */
+  async function expectToRun(commands: string[]): Promise<void> {
+    const repository = "/HuggingFaceTB/SmolLM2-135M-Instruct/resolve/main/";
+    const template = "{% for m in messages %}<|im_start|>{{ m.content }}<|im_end|>{% endfor %}";
+    const hub = await startModelHost({
+      ...checkpointFiles(repository),
+      [`${repository}chat_template.jinja`]: template,
+    });
+    vi.stubEnv("HF_ENDPOINT", hub.url);
+    const script = ['nextword() { "$0" "$CLI" "$@"; }; CLI=$1', ...commands].join("\n");
+    const { code, stderr } = await start("sh", ["-ec", script, process.execPath, CLI], folder).ended;
+    expect(code, stderr).toBe(0);
+    expect(stderr).toContain("Wrote");
+  }
+
+  test.each(["docs/generating.md", "docs/deploying.md"])("of %s run", (page) =>
+    // tests/package runs the one that needs an installed package.
+    expectToRun(examples(page, "sh").filter((code) => !code.includes("esbuild"))),
   );
+
+  test("work with other flags and commands too", () => {
+    const source = "hf:HuggingFaceTB/SmolLM2-135M-Instruct";
+    return expectToRun([
+      `nextword convert ${source} --type q4_0 --no-calibrate -o smol.gguf`,
+      'nextword generate "Once" --model smol.gguf --max-tokens 3 --json --top-logprobs 2',
+      'nextword generate "Is the sky blue?" --model smol.gguf --chat --choice yes --choice no',
+      'echo "It is late." | nextword classify --model smol.gguf --label billing --label "shipping=deliveries"',
+      `echo "It costs 49.99." | nextword extract --model smol.gguf --json-schema '{"properties": {"price": {"type": "number"}}}'`,
+      'nextword record "The cat sat on the" "Once upon a" --model smol.gguf --depth 6 --max-size 30 -o two.nextword',
+      'nextword generate "Once upon a" --model two.nextword --temperature 0',
+      `nextword generate "Hello" --model ${source} --max-tokens 5`,
+      `nextword cache delete ${source}`,
+      "nextword cache clear",
+    ]);
+  });
 
   test("of the cache run", async () => {
     const host = await startModelHost({ "/model.gguf": LLAMA_GGUF });

@@ -1,15 +1,20 @@
-// The recipes of docs/samplers.md run as they are printed, and do what their papers promise.
+// The recipes of docs/sampling.md and docs/examples run as they are printed, and do what their papers promise.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, type TestContext, test } from "vitest";
 import { start } from "../support/cli.ts";
-import { examples } from "../support/docs.ts";
+import { exampleWith, MODEL_IN_EXAMPLE } from "../support/docs.ts";
 import { ROOT } from "../support/paths.ts";
 import { realGguf } from "../support/real-models.ts";
 
-const [LIPOGRAM, WATERMARK, CONTRAST, MIROSTAT] = examples("docs/samplers.md", "js");
+const LIPOGRAM = exampleWith("docs/sampling.md", "js", "processLogits");
+const [WATERMARK, CONTRAST, MIROSTAT] = ["watermark", "contrastive", "mirostat"].map((name) =>
+  readFileSync(join(ROOT, `docs/examples/${name}.js`), "utf8"),
+);
 
 async function run(recipe: string, { skip }: TestContext): Promise<string[]> {
   let script = recipe;
-  for (const [source, name] of recipe.matchAll(/"hf:[^/]+\/([^"]+)"/g)) {
+  for (const [source, name] of recipe.matchAll(MODEL_IN_EXAMPLE)) {
     const file = (await realGguf(name, name.startsWith("pythia") ? "q8_0" : "q4_0")) ?? skip();
     script = script.replace(source, `${JSON.stringify(file)}, { threads: 1 }`);
   }

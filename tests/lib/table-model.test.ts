@@ -1,4 +1,4 @@
-// The worked examples of docs/decoding.md, on table models.
+// Worked examples on table models, among them those of docs/sampling.md.
 import { type Beam, inspect, load, type Model, type Sampling, type Session } from "nextword";
 import { afterAll, beforeAll, expect, test } from "vitest";
 

@@ -1,8 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import catalog from "../../models/catalog.json" with { type: "json" };
 import { ROOT } from "./paths.ts";
 
-/** The code blocks in one language of a page such as "docs/api.md". */
+/** The code blocks in one language of a page such as "docs/guide.md". */
 export function examples(page: string, language: string): string[] {
   const blocks = readFileSync(join(ROOT, page), "utf8").matchAll(/^```(\w+)\n(.*?)^```/gms);
   return [...blocks].flatMap(([, name, code = ""]) => (name === language ? [code] : []));
@@ -20,3 +21,7 @@ export function headersWith(name: string): Record<string, string> {
   const lines = exampleWith("docs/deploying.md", "http", name).trim().split("\n");
   return Object.fromEntries(lines.map((line) => line.split(": ")));
 }
+
+const NAMES = catalog.models.map(({ name }) => name).join("|");
+/** A model that an example would download, or the file that the guide converts. */
+export const MODEL_IN_EXAMPLE = new RegExp(`"(hf:[^"]+|\\./smol\\.gguf|${NAMES})"`, "g");

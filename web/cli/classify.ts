@@ -1,10 +1,10 @@
 import { type Command, usageError } from "./command.ts";
-import { answerLines, readExamples } from "./lines.ts";
+import { answerLines, LINES_HELP, readExamples } from "./lines.ts";
 import { LOAD_FLAGS, SOURCE_HELP } from "./model-flags.ts";
 
 export const classify: Command = {
   usage: "[FILE] --label A --label B [options]",
-  summary: `Label each line of a file.\n\nWithout FILE, the lines are read from stdin. Each gets a line of JSON.\n${SOURCE_HELP}`,
+  summary: `Label each line of a file.\n\n${LINES_HELP}\n${SOURCE_HELP}`,
   maxPositionals: 1,
   flags: {
     label: { value: "NAME[=DESCRIPTION]", short: "l", repeats: true, help: "A label to choose from" },

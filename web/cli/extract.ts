@@ -1,12 +1,12 @@
 import { NextwordError } from "../lib/errors.ts";
 import { type Command, usageError } from "./command.ts";
 import { readSchema } from "./constraint-flags.ts";
-import { answerLines, readExamples } from "./lines.ts";
+import { answerLines, LINES_HELP, readExamples } from "./lines.ts";
 import { LOAD_FLAGS, SOURCE_HELP } from "./model-flags.ts";
 
 export const extract: Command = {
   usage: "[FILE] --json-schema FILE|JSON [options]",
-  summary: `Fill a JSON schema from each line of a file.\n\nWithout FILE, the lines are read from stdin. Each gets a line of JSON.\n${SOURCE_HELP}`,
+  summary: `Fill a JSON schema from each line of a file.\n\n${LINES_HELP}\n${SOURCE_HELP}`,
   maxPositionals: 1,
   flags: {
     "json-schema": { value: "FILE|JSON", help: "The fields to find" },

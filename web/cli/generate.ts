@@ -49,7 +49,7 @@ const DRY_FLAGS: Record<string, Flag> = {
 
 export const generate: Command = {
   usage: "[PROMPT] [options]",
-  summary: `Continue a prompt, and stream the text.\n\nWithout PROMPT, it is read from stdin, less a final line break.\n${SOURCE_HELP}`,
+  summary: `Continue a prompt, and stream the text.\n\nWithout PROMPT, it is read from stdin, less a final line break, and with LF for CRLF or CR.\nA PROMPT that starts with a dash goes last, after --.\n${SOURCE_HELP}`,
   maxPositionals: 1,
   flags: {
     chat: { help: "Send the prompt as a user's message" },

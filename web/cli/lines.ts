@@ -8,6 +8,9 @@ import { loadModel } from "./model-flags.ts";
 import { readJsonFile, readTextFile } from "./read-text.ts";
 import { printable } from "./terminal.ts";
 
+export const LINES_HELP = `Without FILE, the lines are read from stdin. Each that is not blank gets a line of JSON, with its number,
+its text and the answer. A line that cannot be answered gets an error there, and the exit code is then 1.`;
+
 /** So many lines share the model's passes. */
 const LINES_AT_ONCE = 4;
 

@@ -20,10 +20,21 @@ const COMMANDS = new Map<string, Command>(
 );
 const FAILED = 1;
 const MISUSED = 2;
+const NOTES = `Each command has a --help. --version prints the version.
+
+A text may be in UTF-8, UTF-16 or a code page of Windows. JSON must be UTF-8, or have a byte order mark.
+A text or a saved study may have 128 MB, a schema 20 MB and a recording 64 MB.
+
+An output file appears only once it is whole. Until then it is named nextword-unfinished-*.tmp, which
+Ctrl-C or the next run in that folder removes. Two runs cannot write one output at once. No command
+overwrites its input, a read-only file or a model, except that convert may replace a GGUF file.
+
+The exit code is 0 on success, 1 on a failure, 2 for a wrong argument and 130 after Ctrl-C.
+`;
 
 function overview(): string {
   const rows = [...COMMANDS].map(([name, { summary }]) => [name, summary.split("\n")[0] ?? ""]);
-  return `Usage: nextword COMMAND [options]\n\n${table(rows)}\nEach command has a --help. --version prints the version.\n`;
+  return `Usage: nextword COMMAND [options]\n\n${table(rows)}\n${NOTES}`;
 }
 
 async function run([name = "--help", ...argv]: string[], signal: AbortSignal): Promise<void> {

@@ -19,7 +19,7 @@ import {
 import type { Storage } from "./storage.ts";
 
 const PAGE_TOKENS = 32;
-/** Of all stored prompts together. docs/reuse.md states both. */
+/** Of all stored prompts together. The comment on `store` states both. */
 const MAX_BYTES = 2 ** 29;
 const MAX_PROMPTS = 100;
 /** Each read in a browser is a round trip to another process. */

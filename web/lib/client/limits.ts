@@ -1,4 +1,4 @@
-/** The sizes past which a call is refused, so that none exhausts the host. docs/limits.md states each. */
+/** The sizes past which a call is refused, so that none exhausts the host. The public types state each. */
 import { invalid } from "../errors.ts";
 
 /** Far more than any context, and little enough to tokenize within 32-bit memory. Also of a list of token ids. */

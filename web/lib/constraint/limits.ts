@@ -1,4 +1,4 @@
-// What keeps a huge or explosive constraint from holding up the worker. docs/limits.md states each figure.
+// What keeps a huge or explosive constraint from holding up the worker. The type `Constraint` states each figure.
 import { NextwordError } from "../errors.ts";
 
 export const MAX_STEPS = 4_000_000;
