@@ -19,19 +19,19 @@ let connection: Connection | undefined;
  */
 export async function inspect(
   logits: ArrayLike<number>,
-  given?: Sampling & Inspecting & { history?: readonly number[] },
+  options?: Sampling & Inspecting & { history?: readonly number[] },
 ): Promise<Trace<{ id: number }>> {
   const schema = { ...schemas.inspecting, history: listOf(schemas.tokenId) };
-  const { history = [], ...rest } = checkOptions(given, schema);
+  const { history = [], ...rest } = checkOptions(options, schema);
   if (rest.dry?.breakers?.length) throw invalid("dry.breakers needs a model, to spell the history.");
-  const options = { seed: randomSeed(), ...rest };
-  const args = { core: { builds: builds(), threads: 1 }, logits: toFloats(logits), history, options };
-  schemas.checkTraceSize(options, logits.length);
+  const seeded = { seed: randomSeed(), ...rest };
+  const args = { core: { builds: builds(), threads: 1 }, logits: toFloats(logits), history, options: seeded };
+  schemas.checkTraceSize(seeded, logits.length);
   // At worst, each place in the history is compared over the whole length of an n-gram.
-  const compared = history.length * Math.min(options.noRepeatNgramSize ?? 0, history.length);
+  const compared = history.length * Math.min(seeded.noRepeatNgramSize ?? 0, history.length);
   checkSize("history times noRepeatNgramSize", compared, "tokens", MAX_COMPARED_TOKENS);
   if (!connection || connection.closed) connection = new Connection();
-  return { ...(await connection.call("inspectLogits", args)), seed: options.seed };
+  return { ...(await connection.call("inspectLogits", args)), seed: seeded.seed };
 }
 
 function toFloats(logits: ArrayLike<number>): Float32Array {

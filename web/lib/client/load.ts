@@ -14,24 +14,24 @@ import { RemoteTokenizer } from "./tokenizer.ts";
 import { Vocabulary } from "./vocabulary.ts";
 
 /** Loads a model into a worker of its own. */
-export async function load(source: ModelSource, given?: LoadOptions): Promise<Model> {
-  const options = checkOptions(given, loading);
-  const request = loadRequest(source, options);
-  const model = await inNewWorker(options.signal, async (connection) => {
-    const loaded = await connection.call("load", request, [options.signal], options.onProgress);
+export async function load(source: ModelSource, options?: LoadOptions): Promise<Model> {
+  const checked = checkOptions(options, loading);
+  const request = loadRequest(source, checked);
+  const model = await inNewWorker(checked.signal, async (connection) => {
+    const loaded = await connection.call("load", request, [checked.signal], checked.onProgress);
     // Only the end of its worker gives a shared memory back.
     if (!loaded) connection.close();
     return loaded && new RemoteModel(connection, loaded);
   });
-  return model ?? load(source, { ...options, threads: 1 });
+  return model ?? load(source, { ...checked, threads: 1 });
 }
 
 /** Loads a model's tokenizer without its weights. A lone tokenizer.json will do. */
-export async function loadTokenizer(source: ModelSource, given?: FetchOptions): Promise<Tokenizer> {
-  const options = checkOptions(given, fetching);
-  const request = loadRequest(source, { ...options, threads: 1 });
-  return inNewWorker(options.signal, async (connection) => {
-    const spellings = await connection.call("loadTokenizer", request, [options.signal], options.onProgress);
+export async function loadTokenizer(source: ModelSource, options?: FetchOptions): Promise<Tokenizer> {
+  const checked = checkOptions(options, fetching);
+  const request = loadRequest(source, { ...checked, threads: 1 });
+  return inNewWorker(checked.signal, async (connection) => {
+    const spellings = await connection.call("loadTokenizer", request, [checked.signal], checked.onProgress);
     return new RemoteTokenizer({ connection, vocabulary: new Vocabulary(spellings) });
   });
 }
@@ -39,14 +39,16 @@ export async function loadTokenizer(source: ModelSource, given?: FetchOptions): 
 /** What loading would cost, without fetching the weights. A draft model counts too. */
 export async function probe(
   source: ModelSource,
-  given?: LoadOptions,
+  options?: LoadOptions,
 ): Promise<{ downloadBytes?: number; cached: boolean }> {
-  const checked = checkOptions(given, loading);
-  const { source: main, draft, options } = loadRequest(source, checked);
+  const checked = checkOptions(options, loading);
+  const { source: main, draft, options: wire } = loadRequest(source, checked);
   const files = [main, draft].flatMap((each) => (each && !("table" in each) ? [each] : []));
   if (files.length === 0) return { downloadBytes: 0, cached: false };
   const costs = await inNewWorker(checked.signal, async (connection) => {
-    const probes = files.map((each) => connection.call("probe", { source: each, options }, [checked.signal]));
+    const probes = files.map((each) =>
+      connection.call("probe", { source: each, options: wire }, [checked.signal]),
+    );
     return Promise.all(probes).finally(() => connection.close());
   });
   const downloadBytes = costs.reduce((sum, cost) => sum + (cost.downloadBytes ?? Number.NaN), 0);

@@ -1,10 +1,13 @@
 import type { Abortable } from "./basics.ts";
 
 /**
- * A name from the catalog, such as "pythia-14m"; "hf:owner/name[@revision][/file.gguf]"; the URL (in Node also the
- * path) of a GGUF file or of a checkpoint folder; files that the user picked; or a table of next-word chances.
+ * Where a model comes from:
  *
- * In Node, a file or folder that has such a name comes before the catalog. In a page, write its URL as "./gpt2".
+ * - A name from the catalog, such as "pythia-14m". In Node, a file or folder of that name comes first. In a
+ *   page, write the URL of such a one as "./gpt2".
+ * - `"hf:owner/name[@revision][/file.gguf]"`, for a checkpoint or a GGUF file on the Hugging Face hub.
+ * - The URL of a GGUF file, a recording or a checkpoint's folder, or in Node also its path.
+ * - Files that the user picked, or a {@link TableModel}.
  */
 export type ModelSource = string | URL | Blob | readonly File[] | TableModel;
 

@@ -1,7 +1,7 @@
 import type { Token } from "./basics.ts";
 import type { Calling } from "./chat.ts";
 
-/** These figures are the model's own. Reshaped ones appear only in a Trace. */
+/** A token with the model's own figures, from before any sampler stage. A `Trace` has the reshaped ones. */
 export interface Step extends Token, Calling {
   /** A natural log. */
   logprob: number;
@@ -12,12 +12,16 @@ export interface Step extends Token, Calling {
   endLogprob?: number;
   /** 0 for the likeliest token. */
   rank: number;
-  /** The total chance of this token and all likelier ones. */
+  /** The total probability of this token and all likelier ones. */
   cumulative: number;
   /** In bits. */
   entropy: number;
+  /** The model's likeliest tokens at this place, as many as the option of this name asks for. */
   topLogprobs: (Token & { logprob: number })[];
-  /** Text that is safe to print now: whole characters, and no part of a stop string. */
+  /**
+   * Text that is safe to print now: whole characters, and no part of a stop string. The deltas joined are the
+   * result's `text`. An end token adds none, and a character that the limit cuts off is not printed.
+   */
   delta: string;
   /** As `delta`, for the thought. Each of its steps has one, and it is empty for the tags. */
   reasoningDelta?: string;
@@ -29,7 +33,11 @@ export interface Step extends Token, Calling {
   usage?: Usage;
 }
 
-/** "length" and "context-full" also mean that a constraint was closed early, to fit. */
+/**
+ * "eos" means that the model ended the text, and "stop" that a stop string did. "length" and "context-full"
+ * mean that `maxTokens` or the context ran out, or that a constraint was closed early to fit in them.
+ * "unrecorded" means that the text has left a recording.
+ */
 export type FinishReason = "eos" | "stop" | "length" | "context-full" | "unrecorded";
 
 /** `steps` includes the end-of-text token where there is one; `text` does not. */
@@ -46,7 +54,10 @@ export interface Result extends Scored, Calling {
   /** Reproduces this result. Absent when nothing was drawn. */
   seed?: number;
   usage: Usage;
-  /** With `jsonSchema`: the parsed text. A whole number that a JavaScript number would round is a bigint. */
+  /**
+   * With `jsonSchema`, the parsed text. A whole number that a JavaScript number would round is a bigint, so
+   * that it keeps every digit. A number with a fraction or an exponent is the nearest JavaScript number.
+   */
   value?: unknown;
 }
 
