@@ -1,7 +1,7 @@
-import { hasFocus, innerBox, scaleOf, viewport } from "../dom/screen.ts";
 import { Overlay } from "./display/overlay.ts";
 import { listenForTaps } from "./display/taps.ts";
 import { Watcher } from "./display/watcher.ts";
+import { hasFocus, innerBox, scaleOf, viewport } from "./dom/screen.ts";
 import type { Field } from "./fields/field.ts";
 import { isSecret, showsOwnList } from "./fields/target.ts";
 import { Autocomplete, type AutocompleteOptions, type Caret } from "./index.ts";

@@ -1,8 +1,8 @@
 import { css, html, LitElement, nothing, type PropertyDeclarations, type PropertyValues } from "lit";
-import { NextwordError } from "nextword";
-import { canComplete, fieldFor, problemWith } from "../autocomplete/fields/target.ts";
+import { focusedIn } from "../autocomplete/dom/screen.ts";
+import { canComplete, fieldFor } from "../autocomplete/fields/target.ts";
+import { TargetSearch } from "../autocomplete/fields/target-search.ts";
 import { Presenter } from "../autocomplete/presenter.ts";
-import { focusedIn } from "../dom/screen.ts";
 import { Frame, frameStyles } from "./host/frame.ts";
 import { type ModelValue, modelOffer, type Table, tableOffer } from "./state/offers.ts";
 import { SharedModel } from "./state/shared-model.ts";
@@ -10,9 +10,6 @@ import { toError } from "./state/store.ts";
 import { errorNote, type View } from "./views/controls.ts";
 import { modelBarStyles, offerControls } from "./views/model-bar.ts";
 import { Watch } from "./watch.ts";
-
-/** How long a page that has loaded may take to render the field, before its absence is an error. */
-const PATIENCE_MS = 500;
 
 /** Those that are in a page, so that fields which share a model can share its button. */
 const connected = new Set<CompleteElement>();
@@ -62,15 +59,11 @@ export class CompleteElement extends LitElement {
   readonly #announced = new WeakSet<object>();
   /** With nothing to show, the element has no box, and so takes no row or gap in a grid. */
   readonly #noBox = new CSSStyleSheet();
-  /** Looks for the field, for as long as there is none. */
-  readonly #search = new MutationObserver(() => this.requestUpdate());
+  readonly #search = new TargetSearch(() => this.requestUpdate());
   #presenter?: Presenter;
   #own?: SharedModel;
   #modelProblem?: Error;
-  #targetProblem?: Error;
   #failure?: Error;
-  #patience?: ReturnType<typeof setTimeout>;
-  #overdue = false;
   #listening?: AbortController;
 
   constructor() {
@@ -108,16 +101,17 @@ export class CompleteElement extends LitElement {
     super.disconnectedCallback();
     connected.delete(this);
     this.#listening?.abort();
-    this.#endSearch();
+    this.#search.end();
     this.#presenter?.attach();
     this.#release();
   }
 
   protected override willUpdate(changed: PropertyValues): void {
     if (changed.has("model") || changed.has("table")) this.#release();
-    if (changed.has("for")) this.#endSearch();
+    if (changed.has("for")) this.#search.end();
     if (!this.isConnected) return;
-    const fresh = this.#checkTarget() && !this.#source && !this.#modelProblem;
+    // No model is touched until there is a field to complete.
+    const fresh = this.#search.finds(this.#root, this.for) && !this.#source && !this.#modelProblem;
     if (fresh) this.#acquire();
     if (this.autoload && (fresh || changed.has("autoload"))) void this.#own?.load();
   }
@@ -127,7 +121,7 @@ export class CompleteElement extends LitElement {
     const wanted = own && !own.lent && (own.stopped || (!own.model && !own.isTable)) && this.#leads;
     const offer = wanted ? offerControls(own, "suggestions") : undefined;
     // A field that is missing may be one that the page shows only at times, and its visitors need not be told.
-    const error = this.#error === this.#targetProblem && !this.#target ? undefined : this.#error;
+    const error = this.#error === this.#search.problem && !this.#target ? undefined : this.#error;
     this.#noBox.disabled = Boolean(offer || error);
     if (!offer && !error) return nothing;
     return this.#frame.around(html`${offer && html`<div class="row">${offer}</div>`} ${errorNote(error)}`);
@@ -157,7 +151,7 @@ export class CompleteElement extends LitElement {
   }
 
   get #error(): Error | undefined {
-    return this.#targetProblem ?? this.#modelProblem ?? this.#own?.error ?? this.#failure;
+    return this.#search.problem ?? this.#modelProblem ?? this.#own?.error ?? this.#failure;
   }
 
   get #root(): Document | ShadowRoot {
@@ -180,37 +174,6 @@ export class CompleteElement extends LitElement {
       code: this.code,
     });
     if (element !== presenter.field?.element) presenter.attach(element && fieldFor(element));
-  }
-
-  /** Whether there is a field to complete. No model is touched until there is. */
-  #checkTarget(): boolean {
-    const problem = problemWith(this.#target, this.for);
-    if (!problem) {
-      this.#endSearch();
-    } else if (this.#patience === undefined) {
-      const attributeFilter = ["id", "type", "contenteditable"];
-      this.#search.observe(this.#root, { subtree: true, childList: true, attributeFilter });
-      this.#waitForField();
-    } else if (this.#overdue && problem !== this.#targetProblem?.message) {
-      this.#targetProblem = new NextwordError("invalid-argument", problem);
-      console.warn(problem);
-    }
-    return !problem;
-  }
-
-  #waitForField(): void {
-    this.#patience = setTimeout(() => {
-      this.#overdue = document.readyState !== "loading";
-      if (this.#overdue) this.requestUpdate();
-      else this.#waitForField();
-    }, PATIENCE_MS);
-  }
-
-  #endSearch(): void {
-    this.#search.disconnect();
-    clearTimeout(this.#patience);
-    this.#patience = this.#targetProblem = undefined;
-    this.#overdue = false;
   }
 
   #emit(name: string, detail: unknown): void {

@@ -28,7 +28,7 @@ export const COLUMNS: readonly Column[] = [
   },
 ];
 
-export function formatEstimate(estimate: Estimate | undefined, digits: number, scale = 1): string {
+function formatEstimate(estimate: Estimate | undefined, digits: number, scale = 1): string {
   if (!estimate) return "-";
   const format = (value: number): string => (value * scale).toFixed(digits);
   const { value, interval } = estimate;

@@ -1,5 +1,5 @@
 import type { EditorView } from "@codemirror/view";
-import { type Box, wordBoxes } from "../../dom/box.ts";
+import { type Box, wordBoxes } from "../dom/box.ts";
 import { RichField } from "../fields/rich-field.ts";
 import type { Caret } from "../index.ts";
 import { GHOST_CLASS, ghostText, setGhost } from "./ghost.ts";

@@ -6,7 +6,7 @@ import {
   ViewPlugin,
   type ViewUpdate,
 } from "@codemirror/view";
-import { hasFocus } from "../../dom/screen.ts";
+import { hasFocus } from "../dom/screen.ts";
 import type { AutocompleteOptions, Completer } from "../index.ts";
 import { Presenter } from "../presenter.ts";
 import { EditorField } from "./editor-field.ts";

@@ -1,6 +1,6 @@
 /** Finds room on the screen for a small box. */
-import { type Box, boxAt, contains, distance, grown, overlaps, textBoxes } from "../../dom/box.ts";
-import { elementsIn, viewport } from "../../dom/screen.ts";
+import { type Box, boxAt, contains, distance, grown, overlaps, textBoxes } from "../dom/box.ts";
+import { elementsIn, viewport } from "../dom/screen.ts";
 import type { Scene } from "./scene.ts";
 
 const GAP = 4;

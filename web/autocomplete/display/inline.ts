@@ -1,5 +1,5 @@
 /** A suggestion drawn as a continuation of the user's line. */
-import { type Box, lettersOf, overlaps, textBoxes, wordBoxes } from "../../dom/box.ts";
+import { type Box, lettersOf, overlaps, textBoxes, wordBoxes } from "../dom/box.ts";
 import { alignsToStart, copyStyle } from "../fields/field.ts";
 import { type Scene, showsInField } from "./scene.ts";
 

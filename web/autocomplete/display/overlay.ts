@@ -1,7 +1,7 @@
-import { findBackdrop } from "../../dom/backdrop.ts";
-import { type Box, boxAt } from "../../dom/box.ts";
-import { drawnWithin, showsIn, TOP_LAYER, viewport } from "../../dom/screen.ts";
-import { setText } from "../../dom/text-node.ts";
+import { findBackdrop } from "../../shared/backdrop.ts";
+import { type Box, boxAt } from "../dom/box.ts";
+import { drawnWithin, showsIn, TOP_LAYER, viewport } from "../dom/screen.ts";
+import { setText } from "../dom/text-node.ts";
 import type { Field } from "../fields/field.ts";
 import type { Caret } from "../index.ts";
 import { findSpace } from "./free-space.ts";

@@ -1,14 +1,5 @@
-import {
-  type Box,
-  boxAt,
-  contains,
-  grown,
-  intersection,
-  lettersOf,
-  middleOf,
-  overlaps,
-} from "../../dom/box.ts";
-import { clipOf, drawnWithin, innerBox, type Scale, scaleOf, showsIn } from "../../dom/screen.ts";
+import { type Box, boxAt, contains, grown, intersection, lettersOf, middleOf, overlaps } from "../dom/box.ts";
+import { clipOf, drawnWithin, innerBox, type Scale, scaleOf, showsIn } from "../dom/screen.ts";
 import type { Field, Layout } from "../fields/field.ts";
 
 /** What the user sees of a field. */

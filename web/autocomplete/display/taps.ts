@@ -1,4 +1,4 @@
-import { type Box, boxAt, contains, grown } from "../../dom/box.ts";
+import { type Box, boxAt, contains, grown } from "../dom/box.ts";
 
 /** A finger that moves further is scrolling. */
 const TAP_SLOP = 10;

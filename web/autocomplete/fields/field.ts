@@ -1,5 +1,5 @@
-import type { Box } from "../../dom/box.ts";
-import type { Scale } from "../../dom/screen.ts";
+import type { Box } from "../dom/box.ts";
+import type { Scale } from "../dom/screen.ts";
 import type { Caret } from "../index.ts";
 
 /** Where a field has drawn its text. */

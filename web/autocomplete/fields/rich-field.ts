@@ -1,5 +1,5 @@
-import { type Box, textBoxes } from "../../dom/box.ts";
-import { drawnWithin, innerBox, type Scale } from "../../dom/screen.ts";
+import { type Box, textBoxes } from "../dom/box.ts";
+import { drawnWithin, innerBox, type Scale } from "../dom/screen.ts";
 import type { Caret } from "../index.ts";
 import { announce, type Field, type Layout } from "./field.ts";
 import { isBlock, type Position, textAround } from "./rich-text.ts";

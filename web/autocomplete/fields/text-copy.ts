@@ -1,5 +1,5 @@
-import { type Box, textBoxes } from "../../dom/box.ts";
-import { setText } from "../../dom/text-node.ts";
+import { type Box, textBoxes } from "../dom/box.ts";
+import { setText } from "../dom/text-node.ts";
 
 /** Gives an empty last line its height. */
 const ZERO_WIDTH_SPACE = "\u200b";

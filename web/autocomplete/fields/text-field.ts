@@ -1,5 +1,5 @@
-import type { Box } from "../../dom/box.ts";
-import { innerBox, type Scale } from "../../dom/screen.ts";
+import type { Box } from "../dom/box.ts";
+import { innerBox, type Scale } from "../dom/screen.ts";
 import type { Caret } from "../index.ts";
 import { alignsToStart, announce, copyStyle, type Field, type Layout } from "./field.ts";
 import { TextCopy } from "./text-copy.ts";

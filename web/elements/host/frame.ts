@@ -1,5 +1,5 @@
 import { css, html, type ReactiveController, type ReactiveElement, type TemplateResult } from "lit";
-import { findBackdrop, watchBackdrop } from "../../dom/backdrop.ts";
+import { findBackdrop, watchBackdrop } from "../../shared/backdrop.ts";
 import { commonStyles } from "../styles/base.ts";
 import { palette } from "../styles/theme.ts";
 

@@ -126,7 +126,7 @@ export function itemAt(shape: Shape, index: number): Schema {
   return shape.prefix[index] ?? shape.rest;
 }
 
-export function merged<T>(a: readonly T[], b: readonly T[]): readonly T[] {
+function merged<T>(a: readonly T[], b: readonly T[]): readonly T[] {
   if (a.length === 0 || b.length === 0) return a.length === 0 ? b : a;
   spend(a.length + b.length);
   return [...new Set([...a, ...b])];

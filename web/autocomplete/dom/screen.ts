@@ -1,8 +1,7 @@
 /** Asks the browser where an element is drawn, and what else is drawn there. */
-import { lineage } from "./backdrop.ts";
+import { lineage } from "../../shared/backdrop.ts";
 import { type Box, boxAt, grown, intersection, type Point } from "./box.ts";
 
-/** `:is` forgives a selector that the browser does not know. */
 export const TOP_LAYER = ":modal, :popover-open, :fullscreen";
 /** Less than the smallest control, so that none slips between two samples. */
 const SAMPLE_GAP = 14;
@@ -95,7 +94,7 @@ export function innerBox(element: HTMLElement, scale: Scale, padded: boolean): B
 }
 
 /** The topmost element, looking into open shadow roots and into the one that holds `near`. */
-export function elementAt({ x, y }: Point, near: Element): Element | null {
+function elementAt({ x, y }: Point, near: Element): Element | null {
   let found = (near.getRootNode() as Document | ShadowRoot).elementFromPoint(x, y);
   while (found?.shadowRoot) {
     const inner = found.shadowRoot.elementFromPoint(x, y);
