@@ -28,7 +28,10 @@ export interface Key {
   isComposing?: boolean;
 }
 
-/** A `Model` is one. A suggestion without `prefixes` is shown whole. */
+/**
+ * A `Model` is one. It is asked wherever the caret is, inside a word too. A suggestion without `prefixes` is shown
+ * whole.
+ */
 export interface Completer {
   complete(text: string, options?: Completing): Promise<(Scored & Partial<Suggestion>)[]>;
 }
@@ -87,7 +90,11 @@ export class Autocomplete {
     this.#ask(0);
   }
 
-  /** Call it after each edit and move, with no caret while text is selected or composed, or the focus is away. */
+  /**
+   * Call it with the whole text after each edit and move. It aborts the last request, and keeps the rest of a
+   * suggestion that is being typed through. Without a caret it clears and stops, so call it so while text is
+   * selected or composed, when the focus leaves, and when the editor closes.
+   */
   update(caret?: Caret): void {
     const old = this.#caret;
     const now = caret && { before: caret.before, after: caret.after ?? "" };
@@ -120,8 +127,9 @@ export class Autocomplete {
   }
 
   /**
-   * Applies the usual keys, given whether the user can see the suggestion. Gives the text to insert, "" if the
-   * key is used up without any, and undefined if the key is the editor's.
+   * Applies the usual keys, given whether the user can see the suggestion. Gives the text to insert, "" if the key
+   * is used up without any, and undefined if the key is the editor's. After an acceptance, Tab is used up for half
+   * a second or until the model has answered, so that a quick second Tab does not move the focus.
    */
   press(event: Key, visible: boolean): string | undefined {
     const { key, shiftKey, ctrlKey, altKey, metaKey, isComposing } = event;

@@ -14,7 +14,7 @@ import type { Context, Experiment } from "./state/experiment.ts";
 import { ModelChoice } from "./state/model-choice.ts";
 import { type ModelValue, modelOffer, type Table, tableOffer } from "./state/offers.ts";
 import { isUnrecorded } from "./state/recording.ts";
-import { DEFAULTS, parseSetting, SETTING_KEYS, type SettingKey, settingName } from "./state/settings.ts";
+import { DEFAULTS, parseSetting, SETTING_KEYS, type SettingKey, type Settings, settingName } from "./state/settings.ts";
 import { Setup } from "./state/setup.ts";
 import { toError } from "./state/store.ts";
 import { errorNote } from "./views/controls.ts";
@@ -26,7 +26,34 @@ type ExperimentClass<T extends Experiment = Experiment> = new (context: Context)
 
 const SOURCES = ["model", "table", "recording", "starter"] as const;
 
-/** What every element does: reads its attributes, holds a model, emits events and cleans up. */
+/**
+ * What the elements of docs/elements.md share. Each member below, and each of the {@link Settings}, is both a
+ * property and an attribute, such as `modelBytes` and `model-bytes`.
+ *
+ * | Event | When | `detail` |
+ * | --- | --- | --- |
+ * | `nextword-load` | A model comes into use. | `name`, `fingerprint`, and whether it is a `table` or a `recording` |
+ * | `nextword-change` | The reader changes a setting. | All the settings |
+ * | `nextword-token` | The explorer adds a token. | `id`, `text`, `logprob` and `rank` |
+ * | `nextword-error` | Something fails, or an attribute is invalid. | `error` |
+ *
+ * | CSS property | What it sets |
+ * | --- | --- |
+ * | `--nextword-text`, `--nextword-muted` | Text, and secondary text |
+ * | `--nextword-background` | The colour that controls and tints match. By default it is read from the page. |
+ * | `--nextword-surface`, `--nextword-line` | Panels and rules |
+ * | `--nextword-accent` | Bars and controls |
+ * | `--nextword-highlight` | The chosen token, surprise and loops |
+ * | `--nextword-font`, `--nextword-text-font` | The typefaces of the controls, and of the model's text |
+ * | `--nextword-font-size` | The size that the rest scales with, by default 15/16 of the reader's own |
+ * | `--nextword-radius` | Corners |
+ *
+ * In these, `light-dark()` follows the colour that is really behind the element. Over a picture, a gradient or a
+ * middling colour, an element stands on a panel of its own, unless you set its text or background colour. In a
+ * layout that shrinks to fit, it takes up to 1,200 px. In a right-to-left page it stays left to right, and the
+ * model's text takes its own direction. What is typed in its fields does not reach the page's shortcuts, but
+ * Escape, Tab and most Ctrl or Cmd keys do.
+ */
 export abstract class BaseElement extends LitElement {
   static override properties: PropertyDeclarations = {
     model: {},
@@ -50,11 +77,24 @@ export abstract class BaseElement extends LitElement {
     `,
   ];
 
+  /**
+   * The URL of a GGUF file or a checkpoint's folder, or a name that `load` takes. Elements with the same one share
+   * a copy, which is freed when the last leaves the page. The property also takes a loaded model or the promise of
+   * one, which is used without a click and stays yours to dispose of.
+   */
   declare model?: ModelValue | null;
+  /** The size to state on the button. With it, the model's host gets no request before the click. */
   declare modelBytes?: number;
+  /** A table of weights, in use until `model` has loaded. The attribute takes it as JSON. */
   declare table?: Table | string | null;
+  /**
+   * The URL of a recording, in use until `model` has loaded. If it fails to load, the table is used. When the
+   * model that was recorded takes over, the explorer keeps the reader's text.
+   */
   declare recording?: string | null;
+  /** A very small model that loads without a click, in use until `model` has loaded. */
   declare starter?: string | null;
+  /** Loads `model` without a click, after the starter if there is one. */
   declare autoload?: boolean;
   /** @internal The page's own model and settings, in place of those from the attributes. */
   declare context?: Context;

@@ -26,7 +26,10 @@ const TABS: [Settings["view"], string][] = [
   ["layers", "Layers"],
 ];
 
-/** `<nextword-explorer>`: a prompt, and every view of it. */
+/**
+ * `<nextword-explorer>`: a prompt, and every view of it. Its reader can pick any kind of constraint. It keeps
+ * earlier texts in memory, so a slip in the prompt loses nothing.
+ */
 export class ExplorerElement extends BaseElement {
   static override properties = { run: { attribute: false } };
 

@@ -3,7 +3,10 @@ import { freshId, printKey, store, storedKeys, thisSite, type WorkKey } from "./
 /** The type of a method, so that any format passes for one of `unknown`. */
 type Join<T> = { join(present: T, copied: T): T }["join"];
 
-/** One kind of work, and how it is stored. */
+/**
+ * One kind of work, and how it is stored. To change a format, raise its `version` and let `parse` read the earlier
+ * ones. The old record goes once the new one is stored.
+ */
 export interface Format<T> {
   /** Its part of the key, in small letters and hyphens. */
   name: string;
