@@ -14,7 +14,14 @@ import type { Context, Experiment } from "./state/experiment.ts";
 import { ModelChoice } from "./state/model-choice.ts";
 import { type ModelValue, modelOffer, type Table, tableOffer } from "./state/offers.ts";
 import { isUnrecorded } from "./state/recording.ts";
-import { DEFAULTS, parseSetting, SETTING_KEYS, type SettingKey, type Settings, settingName } from "./state/settings.ts";
+import {
+  DEFAULTS,
+  parseSetting,
+  SETTING_KEYS,
+  type SettingKey,
+  type Settings,
+  settingName,
+} from "./state/settings.ts";
 import { Setup } from "./state/setup.ts";
 import { toError } from "./state/store.ts";
 import { errorNote } from "./views/controls.ts";

@@ -14,7 +14,23 @@ import { Watch } from "./watch.ts";
 /** Those that are in a page, so that fields which share a model can share its button. */
 const connected = new Set<CompleteElement>();
 
-/** `<nextword-complete for="id" model="...">` shows suggestions in one of the page's own fields. */
+/**
+ * `<nextword-complete for="id" model="...">` shows suggestions in one of the page's own fields: see
+ * docs/autocomplete.md. Fields that share a model share one button to load it, and a dialog has its own.
+ *
+ * Its events are `nextword-load` with `{ name, fingerprint }`, `nextword-accept` with `{ text }`, and
+ * `nextword-error` with `{ error }`. For a field in a dialog, put the element or its CSS properties in the dialog
+ * too.
+ *
+ * - Nothing is suggested over a selection, while the field has a list of its own open, or while an input method
+ *   composes. Some Android keyboards compose every word, and so get suggestions only between words.
+ * - It never reads a password (even one that is shown), masked text, or a field whose `autocomplete` names a
+ *   password, a one-time code, or a card's number or code.
+ * - A suggestion is shortened to the words that fit `maxlength`. A page that cancels `beforeinput` refuses it.
+ * - Quill and bare ProseMirror cannot end an undo step from outside. They are made to undo and redo the last one,
+ *   and their change listeners hear of both.
+ * - A field that is rotated, filtered or set vertically gets only the bubble.
+ */
 export class CompleteElement extends LitElement {
   static override properties: PropertyDeclarations = {
     for: {},
@@ -39,8 +55,19 @@ export class CompleteElement extends LitElement {
     `,
   ];
 
+  /**
+   * The id of the field, in the element's own document or shadow root. It may name an editor's container, or a
+   * component whose open shadow root holds the field. An `<input>` must be of type text, search, url or tel, since
+   * browsers hide the caret of the others, so for an address use `inputmode="email"`.
+   *
+   * The field may be rendered late or replaced, and no model is fetched until it is there. If it is missing half a
+   * second after the page is parsed, `nextword-error` and the console say why, and the element goes on looking.
+   */
   declare for?: string | null;
-  /** Text that the model sees before the field's own, such as the mail being answered. */
+  /**
+   * Text that the model sees before the field's own, such as the mail being answered. It is read when the field
+   * gets the focus. Of one that is too long, the model sees the start and the end.
+   */
   declare context?: string | null;
   /** Texts by the same writer, whose words and phrases are offered again. Set a new array to change them. */
   declare corpus?: readonly string[] | null;
@@ -48,6 +75,9 @@ export class CompleteElement extends LitElement {
   declare code?: boolean;
   /** The words about keys that show beside the field. "" shows none. */
   declare hint?: string | null;
+  /**
+   * As for the other elements, like the next three. A page that also chats can pass the model that it has loaded.
+   */
   declare model?: ModelValue | null;
   declare modelBytes?: number;
   declare table?: Table | string | null;
