@@ -92,7 +92,9 @@ function anchorsOf(file: string): string[] {
 
 test.each(PAGES)("the links of %s lead to a file and a heading", (page) => {
   const here = join(ROOT, page);
-  const links = [...readFileSync(here, "utf8").matchAll(/\]\((?!https:)([^)#]*)#?([^)]*)\)/g)];
+  // In a block of code, a C++ lambda would look like a link.
+  const prose = readFileSync(here, "utf8").replace(/^ *```.*?^ *```/gms, "");
+  const links = [...prose.matchAll(/\]\((?!https:)([^)#]*)#?([^)]*)\)/g)];
   const broken = links.filter(([, path, anchor]) => {
     const file = path ? join(dirname(here), path) : here;
     return !existsSync(file) || (anchor && !anchorsOf(file).includes(anchor));
