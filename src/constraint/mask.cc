@@ -1,3 +1,4 @@
+// A mask is a walk of the vocabulary's trie, as in llguidance (https://github.com/guidance-ai/llguidance).
 #include "constraint/mask.h"
 
 #include <algorithm>

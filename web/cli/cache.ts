@@ -11,6 +11,7 @@ export const cache: Command = {
   summary: `List or delete downloaded models and stored prompts.
 
 delete takes a key from list or prompts, or a source. A model's prompts go with it.
+A name from the catalog is listed apart from its plain hf:owner/name, and their shared copy goes with the last.
 delete and clear also remove unfinished downloads.
 Set NEXTWORD_MODEL_CACHE to move the folder.`,
   maxPositionals: 2,

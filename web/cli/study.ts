@@ -27,6 +27,7 @@ export const study: Command = {
 
 It takes prompts from FILE (- is stdin), continues each with every setting, and measures the results
 beside the text's own continuations. If it is interrupted, the same command goes on from there.
+It saves its progress to --output, or else to studies/ in the model cache.
 
 A SETTING is greedy, pure, num-beams=8, options of "nextword generate" as in top-k=40,temperature=0.7,
 or the library's options as JSON. The default is greedy, 4 beams, pure, temperature 0.7, top-k 40

@@ -4,7 +4,8 @@ import type { Constraining } from "./constraints.ts";
 /**
  * A text, exact token ids, or a chat. A text gets a start-of-text token (BOS) where the model wants one, and
  * an empty text stands for that token. A chat becomes the tokens that `apply_chat_template` gives in
- * transformers, so its template alone decides whether there is a BOS.
+ * transformers, so its template alone decides whether there is a BOS. That is tested for SmolLM2, Llama 3,
+ * Qwen2.5, Qwen3, Gemma 3 and Granite 4.0.
  */
 export type Prompt = string | readonly number[] | readonly Message<MessageContent>[];
 

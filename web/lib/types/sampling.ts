@@ -23,8 +23,8 @@ export interface Dry {
 
 /**
  * Here "the prompt" is what the call or the session began with. Appended tokens come after it, and a fork
- * keeps the boundary. Penalties see the whole text, where llama.cpp's see the last 64 tokens. A ban on every
- * token is an error.
+ * keeps the boundary. Penalties reach back without limit, where llama.cpp's see the last 64 tokens. A ban on
+ * every token is an error.
  */
 export interface Penalties {
   /**
