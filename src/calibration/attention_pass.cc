@@ -1,7 +1,6 @@
 #include "calibration/attention_pass.h"
 
 #include <algorithm>
-#include <span>
 
 #include "calibration/norm_pass.h"
 

@@ -45,12 +45,6 @@ class RecordedTokenizer final : public Tokenizer {
 
   std::vector<TokenId> EncodeContinuation(std::string_view text) const override { return Split(text, {}); }
 
-  std::string Decode(std::span<const TokenId> tokens) const override {
-    std::string text;
-    for (const TokenId token : tokens) text += Bytes(token);
-    return text;
-  }
-
   std::string_view Bytes(TokenId token) const override {
     return token >= 0 && token < unspelt() ? std::string_view(texts_[token]) : std::string_view();
   }

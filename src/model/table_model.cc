@@ -43,12 +43,6 @@ class TableTokenizer final : public Tokenizer {
     return tokens;
   }
 
-  std::string Decode(std::span<const TokenId> tokens) const override {
-    std::string text;
-    for (const TokenId token : tokens) text += Bytes(token);
-    return text;
-  }
-
   std::string_view Bytes(TokenId token) const override {
     return token >= 0 && token < size() ? std::string_view(texts_[token]) : std::string_view();
   }

@@ -54,7 +54,11 @@ class Tokenizer {
   }
 
   // The inverse of Encode, with control tokens spelled out.
-  virtual std::string Decode(std::span<const TokenId> tokens) const = 0;
+  virtual std::string Decode(std::span<const TokenId> tokens) const {
+    std::string text;
+    for (const TokenId token : tokens) text += Bytes(token);
+    return text;
+  }
 
   // What a token adds to a text. Empty for an id past size(): some models have spare rows.
   virtual std::string_view Bytes(TokenId token) const = 0;

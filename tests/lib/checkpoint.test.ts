@@ -216,7 +216,7 @@ test.each<[string, Change, RegExp]>([
   ["a wrong dtype", (c) => c.editHeader((h) => Object.assign(h[NORM], { dtype: "F16" })), /256 bytes.*128/],
   ["another width", (c) => c.configure({ intermediate_size: 128 }), /\[64,160\], not \[64,128\]/],
   ["too few layers", (c) => c.configure({ num_hidden_layers: 3 }), /layers\.2\..* is missing/],
-  ["a million layers", (c) => c.configure({ num_hidden_layers: 1e6 }), /cannot make 1000000 layers/],
+  ["a million layers", (c) => c.configure({ num_hidden_layers: 1e6 }), /is 1000000, but .* to 256/],
   ["other key heads", (c) => c.configure({ num_key_value_heads: 1 }), /[kv]_proj.weight has the shape/],
   ["uneven key heads", (c) => c.configure({ num_key_value_heads: 3 }), /4 query heads cannot share 3/],
   ["too many layers", (c) => c.configure({ num_hidden_layers: 1 }), /layers\.1\..* no part of/],

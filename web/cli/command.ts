@@ -70,6 +70,12 @@ export class Arguments {
     return text === undefined ? undefined : parseNumber(name, text);
   }
 
+  count(name: string, fallback: number, most: number): number {
+    const value = this.number(name) ?? fallback;
+    if (Number.isInteger(value) && value >= 1 && value <= most) return value;
+    throw usageError(`--${name} must be a whole number from 1 to ${most}, not ${value}.`);
+  }
+
   choice<T extends string>(name: string, choices: readonly T[]): T | undefined {
     const text = this.text(name);
     // File names and llama.cpp write Q4_0.

@@ -81,9 +81,7 @@ ${SOURCE_HELP}`,
     const against = args.text("against");
     if (!name) throw usageError("Name the model to evaluate.");
     if (!against) throw usageError("Name the model that it was made from, with --against SOURCE.");
-    const count = args.number("passages") ?? DEFAULT_PASSAGES;
-    if (!Number.isInteger(count) || count < 1 || count > MAX_PASSAGES)
-      throw usageError(`--passages must be a whole number from 1 to ${MAX_PASSAGES}.`);
+    const count = args.count("passages", DEFAULT_PASSAGES, MAX_PASSAGES);
     const threads = threadsOf(args);
     const text = textFile === undefined ? undefined : await readTextFile(textFile, signal);
 

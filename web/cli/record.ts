@@ -15,7 +15,7 @@ import { LOAD_FLAGS, loadModel, SOURCE_HELP } from "./model-flags.ts";
 import { Output } from "./output.ts";
 import { type Plan, Recorder } from "./recorder.ts";
 import { beamSearch, type Search, sampling } from "./recording-searches.ts";
-import { withStatus } from "./terminal.ts";
+import { withTimeLeft } from "./terminal.ts";
 
 /** The elements' own defaults for `max-tokens` and `beams` are the same. */
 const COUNTS = {
@@ -83,17 +83,14 @@ ${SOURCE_HELP}`,
     try {
       if (model.info.recording) throw usageError("--model is a recording. Name the model itself.");
       const encoder = await startEncoder();
-      const { file, missing, partial } = await withStatus(args.has("quiet"), async (show) => {
-        const onProgress = (share: number): void =>
-          show({
-            label: "Recording",
-            share,
-            detail: `${Math.floor(100 * share)}%`,
-            step: String(Math.floor(10 * share)),
-          });
-        const recorder = await Recorder.create(model, encoder, { ...plan, onProgress }, prompts);
-        return { file: recorder.file, ...(await recorder.record()) };
-      });
+      const { file, missing, partial } = await withTimeLeft(
+        args.has("quiet"),
+        "Recording",
+        async (onProgress) => {
+          const recorder = await Recorder.create(model, encoder, { ...plan, onProgress }, prompts);
+          return { file: recorder.file, ...(await recorder.record()) };
+        },
+      );
       if (missing.length > 0) {
         throw usageError(`--max-size is too small for even one step after ${JSON.stringify(missing[0])}.`);
       }
@@ -115,22 +112,17 @@ ${SOURCE_HELP}`,
   },
 };
 
-function count(args: Arguments, flag: keyof typeof COUNTS): number {
-  const { initial, most } = COUNTS[flag];
-  const value = args.number(flag) ?? initial;
-  if (Number.isInteger(value) && value >= 1 && value <= most) return value;
-  throw usageError(`--${flag} must be a whole number from 1 to ${most}, not ${value}.`);
-}
-
 function planOf(args: Arguments): Omit<Plan, "signal" | "onProgress"> {
-  const depth = count(args, "depth");
+  const count = (flag: keyof typeof COUNTS): number =>
+    args.count(flag, COUNTS[flag].initial, COUNTS[flag].most);
+  const depth = count("depth");
   const flags = Object.keys(SAMPLING_FLAGS);
   const asked = args.list("seed")?.map((text) => parseNumber("seed", text));
   const seeds = asked ?? [DEFAULT_SEED];
   const options = definedOnly(Object.fromEntries(flags.map((flag) => [camelCase(flag), args.number(flag)])));
   const samples = seeds.map((seed) => sampling({ ...options, seed }, depth));
   const searches: Search[] = [sampling({ temperature: 0 }, depth), ...(asked ? samples : [])];
-  for (let beams = count(args, "width"); beams >= 1; beams--) searches.push(beamSearch(beams, depth));
+  for (let beams = count("width"); beams >= 1; beams--) searches.push(beamSearch(beams, depth));
   const trees = Array.from({ length: TREE.beams }, (_, index) =>
     beamSearch(index + 1, Math.min(depth, TREE.depth)),
   );
@@ -139,8 +131,8 @@ function planOf(args: Arguments): Omit<Plan, "signal" | "onProgress"> {
     extras: [...(asked ? [] : samples), ...trees],
     seeds,
     depth,
-    words: count(args, "words"),
-    bytesPerPrompt: 1000 * count(args, "max-size"),
+    words: count("words"),
+    bytesPerPrompt: 1000 * count("max-size"),
   };
 }
 

@@ -2,16 +2,14 @@ import { on } from "node:events";
 import { availableParallelism } from "node:os";
 import { Worker } from "node:worker_threads";
 import { NextwordError } from "../../lib/errors.ts";
-import { type Arguments, usageError } from "../command.ts";
+import type { Arguments } from "../command.ts";
 import type { Job, Report } from "./protocol.ts";
 
 const MAX_DEFAULT_THREADS = 8;
 const MAX_THREADS = 64;
 
 export function threadsOf(args: Arguments): number {
-  const threads = args.number("threads") ?? Math.min(availableParallelism(), MAX_DEFAULT_THREADS);
-  if (Number.isInteger(threads) && threads >= 1 && threads <= MAX_THREADS) return threads;
-  throw usageError(`--threads must be a whole number from 1 to ${MAX_THREADS}.`);
+  return args.count("threads", Math.min(availableParallelism(), MAX_DEFAULT_THREADS), MAX_THREADS);
 }
 
 /** Yields what the calibrator reports until it is done. An abort ends it at once. */

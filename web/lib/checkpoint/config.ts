@@ -3,7 +3,7 @@
 
 import { ARCHITECTURES, type Architecture } from "./architectures.ts";
 import { count, type MetadataEntry } from "./gguf-writer.ts";
-import type { Hybrid } from "./hybrids.ts";
+import { type Hybrid, readPeriod } from "./hybrids.ts";
 import { readRope } from "./rope.ts";
 import { Settings } from "./settings.ts";
 import type { JsonObject } from "./text-files.ts";
@@ -11,7 +11,6 @@ import type { JsonObject } from "./text-files.ts";
 export interface ModelConfig {
   readonly architecture: Architecture;
   readonly settings: Settings;
-  readonly layers: number;
   readonly vocabSize: number;
   readonly headSize: number;
   readonly tilings: Hybrid["tilings"];
@@ -65,7 +64,6 @@ export function readConfig(json: JsonObject): ModelConfig {
   return {
     architecture,
     settings,
-    layers,
     vocabSize,
     headSize,
     tilings: hybrid?.tilings ?? [],
@@ -76,10 +74,6 @@ export function readConfig(json: JsonObject): ModelConfig {
       key: `${architecture.name}.${entry.key}`,
     })),
   };
-}
-
-export function architectureEntry({ architecture }: ModelConfig): MetadataEntry {
-  return { key: "general.architecture", type: "string", value: architecture.name };
 }
 
 function readArchitecture(settings: Settings): Architecture {
@@ -129,22 +123,12 @@ function rejectWindows(settings: Settings): void {
 }
 
 function windowMetadata(settings: Settings, layers: number): MetadataEntry[] {
+  const period = readPeriod(settings, layers, "sliding_attention");
   return [
     count("attention.sliding_window", settings.count("sliding_window", 4096)),
-    count("attention.sliding_window_pattern", windowPeriod(settings, layers)),
+    count("attention.sliding_window_pattern", period ?? settings.count("sliding_window_pattern", 6)),
     real("attention.scale", 1 / Math.sqrt(settings.positive("query_pre_attn_scalar", 256))),
   ];
-}
-
-/** The n for which every nth layer attends to the whole context. */
-function windowPeriod(settings: Settings, layers: number): number {
-  if (!settings.has("layer_types")) return settings.count("sliding_window_pattern", 6);
-  const types = settings.list("layer_types");
-  if (types.length !== layers) throw settings.invalid("layer_types", `a list of ${layers} layers`);
-  const period = types.indexOf("full_attention") + 1 || layers + 1;
-  const typeOf = (layer: number): string => ((layer + 1) % period ? "sliding_attention" : "full_attention");
-  if (types.every((type, layer) => type === typeOf(layer))) return period;
-  throw settings.unsupported("layer_types", "Full attention must come at regular intervals.");
 }
 
 function real(key: string, value: number): MetadataEntry {

@@ -1,14 +1,16 @@
 // Turns a Hugging Face checkpoint into a GGUF file that llama.cpp reads too. The output depends only on the
 // folder's name and contents and on the type: it is the same on every machine.
 
+import { isRecord } from "../../shared/json.ts";
 import type { Folder } from "../sources/folder.ts";
-import { architectureEntry, type ModelConfig, readConfig } from "./config.ts";
+import { unwrap } from "../worker/unwrap.ts";
+import { type ModelConfig, readConfig } from "./config.ts";
 import { type Encoder, startEncoder } from "./encoder.ts";
 import { type MetadataEntry, paddingAfter, type TensorInfo, writeHeader } from "./gguf-writer.ts";
 import { type Plan, planTensors, unstack } from "./plan.ts";
 import { readShards, type Shard } from "./safetensors.ts";
 import { samplingMetadata } from "./sampling.ts";
-import { isJsonObject, type JsonObject, readJson, readOptionalJson, readOptionalText } from "./text-files.ts";
+import { type JsonObject, readJson, readOptionalJson, readOptionalText } from "./text-files.ts";
 import { type TokenizerFiles, tokenizerMetadata } from "./tokenizer.ts";
 import { type ConversionType, WEIGHT_TYPES } from "./weight-types.ts";
 import { convertWeights } from "./weights.ts";
@@ -67,24 +69,21 @@ export async function convertCheckpoint(folder: Folder, options: ConvertOptions)
   const files = await readTokenizerFiles(folder, json);
   const tokenizer = tokenizerMetadata(files, config.vocabSize);
   const sampling = samplingMetadata(files.generationConfig);
-  return conversionOf(
-    { name: folder.name, config, shards, sampling, tokenizer },
-    options,
-    await startEncoder(),
-  );
+  const encoder = await startEncoder();
+  return conversionOf({ name: folder.name, config, shards, sampling, tokenizer }, options, encoder);
 }
 
 function conversionOf(checkpoint: Checkpoint, options: ConvertOptions, encoder: Encoder): Conversion {
   const { name, config, shards, sampling, tokenizer } = checkpoint;
   const stored = shards.flatMap((shard) => shard.tensors);
-  const plan = planTensors(stored, config, options.type, encoder);
-  const metadata = [
-    architectureEntry(config),
-    ...generalMetadata(name, plan),
-    ...sampling,
-    ...config.metadata,
-    ...tokenizer,
-  ];
+  const family: MetadataEntry = {
+    key: "general.architecture",
+    type: "string",
+    value: config.architecture.name,
+  };
+  const slots = unwrap(encoder.listSlots(writeHeader([family, ...config.metadata], []), config.vocabSize));
+  const plan = planTensors(stored, config, slots, options.type);
+  const metadata = [family, ...generalMetadata(name, plan), ...sampling, ...config.metadata, ...tokenizer];
 
   const divisors = config.ropeDivisors;
   const tensors = [...plan.tensors.values(), ...(divisors ? [ropeTensor(divisors)] : [])];
@@ -121,7 +120,7 @@ export async function convertTokenizer(folder: Folder): Promise<Uint8Array> {
 async function readTokenizerFiles(folder: Folder, config: JsonObject | undefined): Promise<TokenizerFiles> {
   const hint = "To make one, load the tokenizer in transformers and call save_pretrained().";
   return {
-    config: isJsonObject(config?.text_config) ? { ...config.text_config, ...config } : config,
+    config: isRecord(config?.text_config) ? { ...config.text_config, ...config } : config,
     tokenizer: await readJson(folder, "tokenizer.json", hint),
     tokenizerConfig: await readOptionalJson(folder, "tokenizer_config.json"),
     generationConfig: await readOptionalJson(folder, "generation_config.json"),

@@ -1,4 +1,4 @@
-// The settings of families in which only some layers have attention.
+// The settings of families in which only some layers have full attention.
 
 import { count, type MetadataEntry } from "./gguf-writer.ts";
 import type { Settings } from "./settings.ts";
@@ -27,7 +27,8 @@ export type ReadHybrid = (settings: Settings, layers: number, kvHeads: number) =
 export const readLfm2: ReadHybrid = (settings, layers, kvHeads) => {
   const listed = settings.list("full_attn_idxs");
   const isListed = (layer: number): boolean => !settings.has("full_attn_idxs") || listed.includes(layer);
-  const attends = readLayerTypes(settings, layers, "conv", isListed);
+  const attends =
+    readLayerTypes(settings, layers, "conv") ?? Array.from({ length: layers }, (_, i) => isListed(i));
   const metadata: MetadataEntry[] = [
     count("feed_forward_length", lfm2Hidden(settings)),
     { key: "attention.head_count_kv", type: "int32", value: attends.map((yes) => (yes ? kvHeads : 0)) },
@@ -46,12 +47,8 @@ function lfm2Hidden(settings: Settings): number {
 }
 
 export const readQwen35: ReadHybrid = (settings, layers) => {
-  const interval = settings.count("full_attention_interval", 4);
-  const attends = readLayerTypes(settings, layers, "linear_attention", (i) => (i + 1) % interval === 0);
-  const period = attends.indexOf(true) + 1 || layers + 1;
-  if (attends.some((yes, layer) => yes !== ((layer + 1) % period === 0))) {
-    throw settings.unsupported("layer_types", "Full attention must come at regular intervals.");
-  }
+  const period =
+    readPeriod(settings, layers, "linear_attention") ?? settings.count("full_attention_interval", 4);
   const deltaHead = settings.count("linear_key_head_dim", 128);
   if (settings.count("linear_value_head_dim", 128) !== deltaHead) {
     throw settings.unsupported("linear_value_head_dim", "It must equal linear_key_head_dim.");
@@ -88,13 +85,17 @@ function ropeSections(settings: Settings): number[] {
   return [...(sections as number[]), 0];
 }
 
-function readLayerTypes(
-  settings: Settings,
-  layers: number,
-  otherType: string,
-  fallback: (layer: number) => boolean,
-): boolean[] {
-  if (!settings.has("layer_types")) return Array.from({ length: layers }, (_, layer) => fallback(layer));
+/** The n for which every nth layer has full attention, if there is a list of layers. */
+export function readPeriod(settings: Settings, layers: number, otherType: string): number | undefined {
+  const isFull = readLayerTypes(settings, layers, otherType);
+  if (!isFull) return undefined;
+  const period = isFull.indexOf(true) + 1 || layers + 1;
+  if (isFull.every((yes, layer) => yes === ((layer + 1) % period === 0))) return period;
+  throw settings.unsupported("layer_types", "Full attention must come at regular intervals.");
+}
+
+function readLayerTypes(settings: Settings, layers: number, otherType: string): boolean[] | undefined {
+  if (!settings.has("layer_types")) return undefined;
   const types = settings.list("layer_types");
   if (types.length !== layers) throw settings.invalid("layer_types", `a list of ${layers} layers`);
   if (types.some((type) => type !== "full_attention" && type !== otherType)) {

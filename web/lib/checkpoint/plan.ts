@@ -1,11 +1,9 @@
 // Decides from the headers alone what becomes of each stored tensor, and checks that they make a whole model.
 
 import { NextwordError } from "../errors.ts";
-import { unwrap } from "../worker/unwrap.ts";
 import type { Architecture, Transform } from "./architectures.ts";
-import { architectureEntry, type ModelConfig } from "./config.ts";
-import type { Encoder } from "./encoder.ts";
-import { type TensorInfo, writeHeader } from "./gguf-writer.ts";
+import type { ModelConfig } from "./config.ts";
+import type { TensorInfo } from "./gguf-writer.ts";
 import type { Tiling } from "./hybrids.ts";
 import type { Shard, StoredTensor } from "./safetensors.ts";
 import { byteLengthOf, type ConversionType, WEIGHT_TYPES, type WeightType } from "./weight-types.ts";
@@ -72,14 +70,12 @@ export function unstack(shard: Shard, { stacked }: Architecture): Shard {
 export function planTensors(
   stored: readonly StoredTensor[],
   config: ModelConfig,
+  slots: readonly Slot[],
   type: ConversionType,
-  encoder: Encoder,
 ): Plan {
-  if (config.layers > stored.length)
-    throw mismatch(`${stored.length} tensors cannot make ${config.layers} layers`);
   const { prefixes, passedOver } = config.architecture;
   const prefix = prefixes.find((start) => stored.some(({ name }) => name.startsWith(start)));
-  const targets = expectedTensors(config, prefix ?? "", encoder);
+  const targets = expectedTensors(config, slots, prefix ?? "");
   const head = stored.find(({ name }) => name === headOf(config));
   const twins = config.tied && head ? tieHead(head, stored, targets) : [];
 
@@ -102,9 +98,7 @@ export function planTensors(
 }
 
 /** By their names in the checkpoint. */
-function expectedTensors(config: ModelConfig, prefix: string, encoder: Encoder): Map<string, Target> {
-  const header = writeHeader([architectureEntry(config), ...config.metadata], []);
-  const slots: Slot[] = unwrap(encoder.listSlots(header, config.vocabSize));
+function expectedTensors(config: ModelConfig, slots: readonly Slot[], prefix: string): Map<string, Target> {
   const targets = new Map<string, Target>();
   for (const slot of slots.filter(({ name, required }) => required || hasOptional(name, config))) {
     targets.set(nameInCheckpoint(slot.name, prefix, config), {

@@ -1,16 +1,10 @@
 // Reads the headers of a checkpoint's weight files: https://github.com/huggingface/safetensors#format
 
+import { isRecord } from "../../shared/json.ts";
 import { NextwordError } from "../errors.ts";
 import type { Folder, SourceFile } from "../sources/folder.ts";
 import { ByteReader } from "./byte-reader.ts";
-import {
-  isJsonObject,
-  type JsonObject,
-  openRequired,
-  parseJson,
-  readOptionalJson,
-  rejectStandIn,
-} from "./text-files.ts";
+import { type JsonObject, openRequired, parseJson, readOptionalJson, rejectStandIn } from "./text-files.ts";
 
 export interface StoredTensor {
   readonly name: string;
@@ -51,7 +45,7 @@ export async function readShards(folder: Folder): Promise<Shard[]> {
 }
 
 function shardNames({ weight_map: files }: JsonObject): string[] {
-  if (!isJsonObject(files)) throw new NextwordError("bad-model", `${INDEX} has no weight_map.`);
+  if (!isRecord(files)) throw new NextwordError("bad-model", `${INDEX} has no weight_map.`);
   const names = [...new Set(Object.values(files))];
   // A path or an address here would make us read from outside the folder.
   if (!names.every((name): name is string => typeof name === "string" && /^\w[\w .+-]*$/.test(name))) {
@@ -106,7 +100,7 @@ async function readHeader(file: SourceFile): Promise<Uint8Array> {
 }
 
 function parseTensor(file: SourceFile, name: string, entry: unknown): StoredTensor {
-  if (isJsonObject(entry)) {
+  if (isRecord(entry)) {
     const { dtype, shape, data_offsets: offsets } = entry;
     const [begin, end] = isCountList(offsets) && offsets.length === 2 ? offsets : [];
     const hasRange = begin !== undefined && end !== undefined && begin <= end;

@@ -1,5 +1,6 @@
+import { isRecord } from "../../shared/json.ts";
 import { NextwordError } from "../errors.ts";
-import { isJsonObject, type JsonObject } from "./text-files.ts";
+import type { JsonObject } from "./text-files.ts";
 
 /** Eight times Gemma's vocabulary, the largest dimension among supported models. */
 const MAX_COUNT = 1 << 21;
@@ -50,7 +51,7 @@ export class Settings {
   /** An absent object is an empty one. */
   section(name: string): Settings {
     const value = this.#fields[name] ?? {};
-    if (isJsonObject(value)) return new Settings(value, `${this.#path}${name}.`);
+    if (isRecord(value)) return new Settings(value, `${this.#path}${name}.`);
     throw this.invalid(name, "an object");
   }
 

@@ -1,5 +1,6 @@
 // Reads a checkpoint's JSON and template files, and recognises what is often served in their place.
 
+import { isRecord } from "../../shared/json.ts";
 import { NextwordError } from "../errors.ts";
 import type { Folder, SourceFile } from "../sources/folder.ts";
 
@@ -9,10 +10,6 @@ export type JsonObject = Readonly<Record<string, unknown>>;
 const MAX_TEXT_BYTES = 128 << 20;
 const WEB_PAGE = /^\s*<(!doctype html|html|head|!--)/i;
 const LFS_POINTER = /^version https:\/\/git-lfs/;
-
-export function isJsonObject(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 /** Fails if a file that begins with `start` only stands in for the real one. */
 export function rejectStandIn(name: string, start: string): void {
@@ -56,7 +53,7 @@ export function parseJson(name: string, text: string): JsonObject {
     const detail = String(cause).replace(/\s+/g, " ");
     throw new NextwordError("bad-model", `${name} is not valid JSON (${detail}).`, { cause });
   }
-  if (isJsonObject(value)) return value;
+  if (isRecord(value)) return value;
   throw new NextwordError("bad-model", `${name} does not hold a JSON object.`);
 }
 

@@ -1,7 +1,8 @@
 // Recognises the steps that a tokenizer.json puts before BPE, by their structure and never by a model's name.
 
+import { isRecord } from "../../shared/json.ts";
 import { NextwordError } from "../errors.ts";
-import { isJsonObject, type JsonObject } from "./text-files.ts";
+import type { JsonObject } from "./text-files.ts";
 
 export type Pipeline =
   | {
@@ -65,8 +66,8 @@ export function readPipeline(tokenizer: JsonObject, model: JsonObject): Pipeline
 /** The steps of a stage, which is null, one step, or a sequence with its steps in the field `listName`. */
 export function flatten(stage: unknown, listName: string, depth = 0): JsonObject[] {
   if (stage === null || stage === undefined) return [];
-  if (isJsonObject(stage) && stage.type !== "Sequence") return [stage];
-  const steps = isJsonObject(stage) ? stage[listName] : undefined;
+  if (isRecord(stage) && stage.type !== "Sequence") return [stage];
+  const steps = isRecord(stage) ? stage[listName] : undefined;
   if (!Array.isArray(steps) || depth === 8) throw badTokenizer(`malformed ${listName}`);
   return steps.flatMap((step) => flatten(step, listName, depth + 1));
 }
@@ -128,14 +129,14 @@ function matchAll(steps: readonly JsonObject[], patterns: readonly Pattern[]): b
 
 function match(value: unknown, pattern: unknown): boolean {
   if (Array.isArray(pattern)) return pattern.includes(value);
-  if (!isJsonObject(pattern)) return value === pattern;
-  return isJsonObject(value) && Object.entries(pattern).every(([field, part]) => match(value[field], part));
+  if (!isRecord(pattern)) return value === pattern;
+  return isRecord(value) && Object.entries(pattern).every(([field, part]) => match(value[field], part));
 }
 
 function unsupportedSteps(stage: string, steps: readonly JsonObject[]): NextwordError {
   // Only plain fields are shown, since an object may nest too deeply to print.
   const shown = steps.slice(0, 8).map((step) => {
-    const fields = Object.entries({ ...step, ...(isJsonObject(step.pattern) ? step.pattern : {}) });
+    const fields = Object.entries({ ...step, ...(isRecord(step.pattern) ? step.pattern : {}) });
     return Object.fromEntries(fields.filter(([, value]) => typeof value !== "object"));
   });
   return unsupportedTokenizer(`the ${stage} ${JSON.stringify(shown).slice(0, 400)}`);

@@ -1,6 +1,7 @@
 // Reads the tokens and merges of a tokenizer.json.
 
-import { isJsonObject, type JsonObject } from "./text-files.ts";
+import { isRecord } from "../../shared/json.ts";
+import type { JsonObject } from "./text-files.ts";
 import { badTokenizer, type Pipeline, unsupportedTokenizer } from "./tokenizer-pipeline.ts";
 
 /** GGUF's numbers for the types of token. */
@@ -31,7 +32,7 @@ export function readVocabulary(
   rows: number | undefined,
 ): Vocabulary {
   const pieces = model.vocab;
-  if (!isJsonObject(pieces)) throw badTokenizer("no vocabulary");
+  if (!isRecord(pieces)) throw badTokenizer("no vocabulary");
   const spellings = Object.keys(pieces);
   const added = readAddedTokens(addedTokens ?? [], pipeline);
   const piecesEnd = spellings.reduce((end, spelling) => Math.max(end, checkId(pieces[spelling]) + 1), 0);
@@ -85,8 +86,7 @@ interface AddedToken {
 function readAddedTokens(list: unknown, pipeline: Pipeline): AddedToken[] {
   if (!Array.isArray(list)) throw badTokenizer("malformed added_tokens");
   return list.map((token: unknown) => {
-    if (!isJsonObject(token) || typeof token.content !== "string")
-      throw badTokenizer("a malformed added token");
+    if (!isRecord(token) || typeof token.content !== "string") throw badTokenizer("a malformed added token");
     const normalized = pipeline.model === "llama" && !token.special && Boolean(token.normalized);
     // Where a space goes before the text, such a token would take one or pass one on.
     const flags = [

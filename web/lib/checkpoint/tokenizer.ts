@@ -1,8 +1,9 @@
 // Turns a checkpoint's tokenizer into GGUF metadata, in llama.cpp's conventions. Keys under
 // "tokenizer.nextword" hold what llama.cpp has no key for, and it ignores them.
 
+import { isRecord } from "../../shared/json.ts";
 import type { MetadataEntry } from "./gguf-writer.ts";
-import { isJsonObject, type JsonObject } from "./text-files.ts";
+import type { JsonObject } from "./text-files.ts";
 import {
   badTokenizer,
   flatten,
@@ -25,7 +26,7 @@ export interface TokenizerFiles {
 /** `vocabRows` is the number of rows in the model's embedding, if there is a model. */
 export function tokenizerMetadata(files: TokenizerFiles, vocabRows?: number): MetadataEntry[] {
   const { model, added_tokens: addedTokens } = files.tokenizer;
-  if (!isJsonObject(model)) throw badTokenizer("no model");
+  if (!isRecord(model)) throw badTokenizer("no model");
   const pipeline = readPipeline(files.tokenizer, model);
   const vocabulary = readVocabulary(model, addedTokens, pipeline, vocabRows);
   const template = files.chatTemplate ?? defaultTemplate(files.tokenizerConfig?.chat_template);
@@ -73,7 +74,7 @@ function roleEntries(files: TokenizerFiles, model: JsonObject, tokens: readonly 
   const { tokenizerConfig, config, generationConfig } = files;
   const isId = (id: unknown): id is number => typeof id === "number" && tokens[id] !== undefined;
   const spelled = (token: unknown): number => {
-    const spelling = isJsonObject(token) ? token.content : token;
+    const spelling = isRecord(token) ? token.content : token;
     return typeof spelling === "string" ? tokens.lastIndexOf(spelling) : -1;
   };
   const idsOf = (role: string): number[] => {
@@ -126,5 +127,5 @@ function defaultTemplate(templates: unknown): string | undefined {
 }
 
 function field(object: unknown, name: unknown): unknown {
-  return isJsonObject(object) && typeof name === "string" ? object[name] : undefined;
+  return isRecord(object) && typeof name === "string" ? object[name] : undefined;
 }

@@ -5,7 +5,6 @@ import { unwrap } from "../worker/unwrap.ts";
 import { ByteReader } from "./byte-reader.ts";
 import type { Encoder } from "./encoder.ts";
 import { paddingAfter } from "./gguf-writer.ts";
-import type { Tiling } from "./hybrids.ts";
 import type { Plan, PlannedTensor } from "./plan.ts";
 import type { Shard, StoredTensor } from "./safetensors.ts";
 
@@ -75,11 +74,20 @@ function convertPiece(
   { transform, tiling, from, to, shape, unitBytes }: PlannedTensor,
   { encoder, headSize }: WeightOptions,
 ): Uint8Array {
+  const [rows = 1, columns = 1] = shape;
   let ordered = bytes;
-  if (transform === "transpose") ordered = transpose(bytes, from.blockBytes, shape[0] ?? 1);
-  if (transform === "interleave") ordered = interleave(bytes, unitBytes / headSize, headSize);
-  if (transform === "groupQkv") ordered = groupQkv(bytes, (shape[0] ?? 1) / headSize);
-  if (tiling) ordered = tileHeads(bytes, unitBytes, shape[tiling.axis] ?? 1, tiling);
+  if (transform === "transpose") ordered = transpose(bytes, from.blockBytes, rows);
+  // A head's rows go from (a0, a1, ..., b0, b1, ...) to (a0, b0, a1, b1, ...).
+  if (transform === "interleave") ordered = deal(bytes, unitBytes, unitBytes / headSize, headSize, 2);
+  if (transform === "groupQkv") {
+    // From (q0, k0, v0, q1, k1, v1, ...) to (q0, q1, ..., k0, k1, ..., v0, v1, ...).
+    const runs = rows / headSize;
+    ordered = deal(bytes, unitBytes, unitBytes / runs, runs, runs / 3);
+  }
+  if (tiling) {
+    const headBytes = (unitBytes / (tiling.axis === 0 ? rows : columns)) * tiling.headLength;
+    ordered = deal(bytes, unitBytes, headBytes, tiling.valueHeads, tiling.keyHeads);
+  }
   try {
     const converted = unwrap(encoder.quantize(ordered, from.id, to.id));
     if (transform === "addOne") return mapFloats(converted, (value) => value + 1);
@@ -108,38 +116,19 @@ function transpose(bytes: Uint8Array, valueBytes: number, columns: number): Uint
   return new Uint8Array(target.buffer);
 }
 
-/** Reorders each head's rows from (a0, a1, ..., b0, b1, ...) to (a0, b0, a1, b1, ...). */
-function interleave(bytes: Uint8Array, rowBytes: number, headSize: number): Uint8Array {
-  const target = new Uint8Array(bytes.length);
-  for (let row = 0; row * rowBytes < bytes.length; row++) {
-    const place = row % headSize;
-    const source = row - place + (place >> 1) + (place & 1) * (headSize / 2);
-    target.set(bytes.subarray(source * rowBytes, (source + 1) * rowBytes), row * rowBytes);
-  }
-  return target;
-}
-
-/** Reorders `count` equal runs of rows from (q0, k0, v0, q1, k1, v1, ...) to (q0, q1, ..., k0, k1, ..., v0, ...). */
-function groupQkv(bytes: Uint8Array, count: number): Uint8Array {
-  const target = new Uint8Array(bytes.length);
-  const runBytes = bytes.length / count;
-  for (let run = 0; run < count; run++) {
-    const place = (run % 3) * (count / 3) + Math.floor(run / 3);
-    target.set(bytes.subarray(run * runBytes, (run + 1) * runBytes), place * runBytes);
-  }
-  return target;
-}
-
-/** Each unit of `bytes` is one run along the tiling's axis, which is `axisLength` long. */
-function tileHeads(bytes: Uint8Array, unitBytes: number, axisLength: number, tiling: Tiling): Uint8Array {
-  const { headLength, keyHeads, valueHeads } = tiling;
-  const headBytes = (unitBytes / axisLength) * headLength;
+/** Each unit ends in `runs` runs, in equal groups. This takes the first of each group, then the second, and so on. */
+function deal(
+  bytes: Uint8Array,
+  unitBytes: number,
+  runBytes: number,
+  runs: number,
+  groups: number,
+): Uint8Array {
   const target = new Uint8Array(bytes);
-  for (let first = unitBytes - valueHeads * headBytes; first < bytes.length; first += unitBytes) {
-    for (let head = 0; head < valueHeads; head++) {
-      const source =
-        first + ((head % keyHeads) * (valueHeads / keyHeads) + Math.floor(head / keyHeads)) * headBytes;
-      target.set(bytes.subarray(source, source + headBytes), first + head * headBytes);
+  for (let first = unitBytes - runs * runBytes; first < bytes.length; first += unitBytes) {
+    for (let run = 0; run < runs; run++) {
+      const source = first + ((run % groups) * (runs / groups) + Math.floor(run / groups)) * runBytes;
+      target.set(bytes.subarray(source, source + runBytes), first + run * runBytes);
     }
   }
   return target;

@@ -45,25 +45,19 @@ function parseHeader(text: string): Partial<RecordingHeader> {
 
 /** Gathers a recording as it arrives. */
 export class RecordingLoader {
-  #buffer = new Uint8Array(0);
+  readonly #chunks: Uint8Array<ArrayBuffer>[] = [];
   #size = 0;
 
   feed(chunk: Uint8Array): void {
-    const start = this.#size;
     this.#size += chunk.length;
     if (this.#size > MAX_RECORDING_BYTES)
       throw new NextwordError("bad-model", "The file is over 64 MB, which no recording is.");
-    if (this.#size > this.#buffer.length) {
-      const larger = new Uint8Array(2 * this.#size);
-      larger.set(this.#buffer);
-      this.#buffer = larger;
-    }
-    this.#buffer.set(chunk, start);
+    this.#chunks.push(new Uint8Array(chunk));
   }
 
   async finish(core: Core): Promise<Loaded> {
     const { createHasher } = await importOnDemand("checksums");
-    const file = this.#buffer.subarray(0, this.#size);
+    const file = new Uint8Array(await new Blob(this.#chunks).arrayBuffer());
     const textOf = (start: number, end: number): string =>
       new TextDecoder().decode(file.subarray(start, end));
     const damaged = new NextwordError("bad-model", "The recording is damaged or cut off. Get it again.");
