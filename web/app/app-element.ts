@@ -1,7 +1,7 @@
 import { css, html, nothing, type TemplateResult } from "lit";
 import { cache } from "lit/directives/cache.js";
 import type { Store } from "../elements/state/store.ts";
-import { button } from "../elements/views/controls.ts";
+import { button, switchButton } from "../elements/views/controls.ts";
 import { modelBar, modelBarStyles } from "../elements/views/model-bar.ts";
 import "./work/kept.ts";
 import { type DeviceStorage, offlineStatus } from "./device/device-storage.ts";
@@ -210,7 +210,7 @@ export class AppElement extends PageElement {
     const openPicker = (): unknown =>
       this.renderRoot.querySelector<ModelPicker>("nextword-model-picker")?.open();
     return html`${models.offered?.error || models.filesError ? button("Dismiss", () => models.withdraw(), true, "quiet") : nothing}
-      ${button("Choose a model", openPicker, true, "quiet")}`;
+      ${switchButton("Choose a model", openPicker, true, "quiet")}`;
   }
 }
 

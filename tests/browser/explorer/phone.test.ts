@@ -106,3 +106,20 @@ test("the beam tree follows its step, and shows on which side there is more", as
   }
   await eventually(edges).toEqual([]);
 });
+
+test("a double tap that opens the picker does not delete the model whose button comes to lie there", async () => {
+  const page = await openPhone("");
+  await press(page, /^Load Tiny/);
+  await eventually(() => text(page.locator(".model-bar b"))).toBe("Tiny");
+  // Some phones count neither tap as the second. Both are made at once, so that their times are close on any machine.
+  const taps = await page.evaluateHandle(() => [1, 2].map(() => new MouseEvent("click", { detail: 1 })));
+  const tap = (button: Locator) =>
+    button.evaluate((element, left) => element.dispatchEvent(left.shift() as Event), taps);
+  await tap(page.getByRole("button", { name: "Choose a model" }));
+  const remove = page.getByRole("button", { name: /^Deleted?: Tiny/ });
+  await tap(remove);
+  await press(page, "Close");
+  await page.reload();
+  await press(page, "Choose a model");
+  expect(await text(remove)).toBe("Delete");
+});

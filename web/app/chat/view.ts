@@ -65,7 +65,7 @@ class ChatElement extends PageElement {
         min-height: 2.65em;
       }
       .options {
-        grid-template-columns: repeat(auto-fit, minmax(6.5em, 1fr));
+        grid-template-columns: repeat(auto-fit, minmax(7.5em, 1fr));
         gap: 0.2em min(2em, 4vw);
       }
       .options .row {

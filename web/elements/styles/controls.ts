@@ -11,6 +11,7 @@ export const controls = css`
     font: inherit;
     font-weight: 500;
     cursor: pointer;
+    user-select: none;
   }
   button:hover {
     border-color: var(--accent);
