@@ -11,7 +11,6 @@ export const controls = css`
     font: inherit;
     font-weight: 500;
     cursor: pointer;
-    user-select: none;
   }
   button:hover {
     border-color: var(--accent);
