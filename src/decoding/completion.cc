@@ -14,10 +14,9 @@ constexpr int kProseTokens = 8;
 constexpr int kCodeTokens = 24;
 constexpr size_t kMatchedTokens = 16;  // how far back a text is compared with the corpus
 
-// A corpus is to spell only what the model can make little of, and the model knows the commonest words.
+// A corpus is to spell only what the model can make little of.
 constexpr double kCorpusWordWeight = 0.1;  // against a word of the draft
 constexpr double kMaxCountedUses = 5;
-constexpr double kLeastRest = 1e-6;  // of the chance, for all tokens but the model's choice
 
 constexpr size_t kMaxSpellings = 3;
 constexpr double kNegligibleShare = 0.02;  // of the chance found so far; such a spelling is not worth a pass
@@ -42,17 +41,25 @@ std::string_view UpToLineBreak(std::string_view bytes) {
   return bytes.substr(0, bytes.find_first_of("\r\n"));
 }
 
-// A corpus may outvote the model's choice, but not just weaken it, which would hide a suggestion and offer
-// none in its place. So a choice that still leads gets its own chance back, and the other tokens share the
-// rest.
-void RestoreUnbeatenChoice(std::span<const float> own, std::span<float> mixed) {
-  const auto choice = std::ranges::max_element(own) - own.begin();
-  if (mixed[choice] >= own[choice] || mixed[choice] < std::ranges::max(mixed)) return;
-  // Never 0, since typed letters may yet rule the choice out.
-  const auto rest = [](float logprob) { return std::max(1 - std::exp(double{logprob}), kLeastRest); };
-  const auto shift = static_cast<float>(std::log(rest(own[choice]) / rest(mixed[choice])));
-  for (float& logprob : mixed) logprob += shift;
-  mixed[choice] = own[choice];
+// The likeliest token that starts with these bytes, if there is one.
+std::optional<TokenId> LikeliestWith(std::string_view start, std::span<const float> logprobs,
+                                     const Tokenizer& tokenizer) {
+  std::optional<TokenId> best;
+  for (TokenId token = 0; token < std::ssize(logprobs); ++token) {
+    if ((!best || logprobs[token] > logprobs[*best]) && tokenizer.Bytes(token).starts_with(start))
+      best = token;
+  }
+  return best;
+}
+
+// A corpus may bear the model out, or replace its choice, but never just weaken that. To replace a word, it
+// must be surer than the model. A mark saves no keys, so it is enough to outweigh one in the mix.
+bool IsHeard(const Corpus::Vote& vote, std::string_view typed, std::span<const float> own,
+             const Tokenizer& tokenizer) {
+  const std::optional<TokenId> choice = LikeliestWith(typed, own, tokenizer);
+  if (!choice || choice == vote.token) return true;
+  const double chance = std::exp(own[*choice]);
+  return vote.weight > (HasLetter(tokenizer.Bytes(*choice)) ? chance : (1 - vote.weight) * chance);
 }
 
 // Inserts into a list of at most `limit`, likeliest first.
@@ -114,22 +121,24 @@ absl::Status Completion::Advance() {
   return absl::OkStatus();
 }
 
-// The model's log-probabilities, mixed with the corpus's. They are valid until the next call.
-absl::StatusOr<std::span<const float>> Completion::NextLogprobs(const Session& session) {
+// The model's log-probabilities, mixed with the corpus's if that is heard. `typed` is what is known to come
+// next. They are valid until the next call.
+absl::StatusOr<std::span<const float>> Completion::NextLogprobs(const Session& session,
+                                                                std::string_view typed) {
   ASSIGN_OR_RETURN(const std::span<const float> own, decoder_.sampler.LogSoftmax(session.logits()));
   if (options_.corpus == nullptr) return own;
   const std::span<const TokenId> last =
       session.tokens().last(std::min<size_t>(session.size(), kMatchedTokens));
   const std::vector<Corpus::Vote> votes =
-      options_.corpus->Votes(BytesOf(last, decoder_.tokenizer), decoder_.tokenizer);
+      options_.corpus->Votes(BytesOf(last, decoder_.tokenizer), typed, decoder_.tokenizer);
+  if (votes.empty() || !IsHeard(votes.front(), typed, own, decoder_.tokenizer)) return own;
   double model_share = 1;
   for (const Corpus::Vote& vote : votes) model_share -= vote.weight;
   const auto shift = static_cast<float>(std::log(model_share));
   mixed_.assign(own.begin(), own.end());
   for (float& logprob : mixed_) logprob += shift;
-  for (const auto& [token, weight] : votes)
-    mixed_[token] = static_cast<float>(std::log(std::exp(double{mixed_[token]}) + weight));
-  RestoreUnbeatenChoice(own, mixed_);
+  for (const Corpus::Vote& vote : votes)
+    mixed_[vote.token] = static_cast<float>(std::log(std::exp(double{mixed_[vote.token]}) + vote.weight));
   return mixed_;
 }
 
@@ -143,8 +152,9 @@ absl::Status Completion::Heal() {
     spellings_.push_back({cache_.Extend(*parent.session, tokens.front()), typed, logprob});
   }
   if (spellings_.empty() && typed_chance_ == 0) TakeWordAsTyped();
-  if (spellings_.empty()) OfferRecalledWords();
-  return absl::OkStatus();
+  if (!spellings_.empty()) return absl::OkStatus();
+  OfferRecalledWord();
+  return OfferCorpusWord();
 }
 
 // A table gives most words no chance at all, and may still know what follows them.
@@ -159,8 +169,8 @@ void Completion::TakeWordAsTyped() {
 absl::Status Completion::Expand(const Spelling& spelling, std::vector<Choice>& within_word) {
   if (spelling.session->room() == 0) return absl::OkStatus();
   cache_.Keep(spelling.session);
-  ASSIGN_OR_RETURN(const std::span<const float> logprobs, NextLogprobs(*spelling.session));
   const std::string_view rest = std::string_view(word_).substr(spelling.typed);
+  ASSIGN_OR_RETURN(const std::span<const float> logprobs, NextLogprobs(*spelling.session, rest));
   if (rest.empty()) typed_chance_ += std::exp(spelling.logprob);
   for (TokenId token = 0; token < std::ssize(logprobs); ++token) {
     const std::string_view bytes = decoder_.tokenizer.Bytes(token);
@@ -181,13 +191,35 @@ absl::Status Completion::Expand(const Spelling& spelling, std::vector<Choice>& w
   return absl::OkStatus();
 }
 
-void Completion::OfferRecalledWords() {
+void Completion::OfferRecalledWord() {
   const bool name = !options_.code && StartsName(recall_.typed());
   OfferWord(recall_.Rest(recall_.typed()).value_or(""), recall_.chance() + (name ? typed_chance_ : 0));
-  if (options_.corpus == nullptr) return;
+}
+
+// A word of the corpus has no context to speak for it. So it is offered only if the model cannot have weighed
+// it as one token, and if it explains the typed letters better than all other ideas together.
+absl::Status Completion::OfferCorpusWord() {
+  if (options_.corpus == nullptr) return absl::OkStatus();
   const auto [rest, count] = options_.corpus->CommonestWord(recall_.typed());
-  OfferWord(rest,
-            kCorpusWordWeight * std::min(count, kMaxCountedUses) * ChanceOfUse(options_.corpus->size()));
+  const double use =
+      kCorpusWordWeight * std::min(count, kMaxCountedUses) * ChanceOfUse(options_.corpus->size());
+  if (use <= typed_chance_ || decoder_.tokenizer.EncodeContinuation(word_ + std::string(rest)).size() == 1)
+    return absl::OkStatus();
+  ASSIGN_OR_RETURN(const double word_starts, ChanceThatWordStarts());
+  if (use * word_starts > typed_chance_) OfferWord(rest, use * word_starts);
+  return absl::OkStatus();
+}
+
+// If the model expected "Aldwych" and the writer typed "Aldwy es", its chances for all words here are tiny,
+// which says nothing against its choice among them.
+absl::StatusOr<double> Completion::ChanceThatWordStarts() {
+  if (!word_.starts_with(' ')) return 1;
+  ASSIGN_OR_RETURN(const std::span<const float> logprobs, decoder_.sampler.LogSoftmax(prompt_->logits()));
+  double chance = 0;
+  for (TokenId token = 0; token < std::ssize(logprobs); ++token) {
+    if (decoder_.tokenizer.Bytes(token).starts_with(' ')) chance += std::exp(logprobs[token]);
+  }
+  return chance;
 }
 
 void Completion::OfferWord(std::string_view rest, double chance) {

@@ -94,11 +94,13 @@ class Completion {
 
   Completion(CompletionCache& cache, std::string_view text, CompletionOptions options);
 
-  absl::StatusOr<std::span<const float>> NextLogprobs(const Session& session);
+  absl::StatusOr<std::span<const float>> NextLogprobs(const Session& session, std::string_view typed = {});
   absl::Status Heal();
   absl::Status Expand(const Spelling& spelling, std::vector<Choice>& within_word);
   void TakeWordAsTyped();
-  void OfferRecalledWords();
+  void OfferRecalledWord();
+  absl::Status OfferCorpusWord();
+  absl::StatusOr<double> ChanceThatWordStarts();
   void OfferWord(std::string_view rest, double chance);
   void StartGrowing();
   absl::StatusOr<bool> Grow(Growing& growing);

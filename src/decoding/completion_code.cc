@@ -1,7 +1,7 @@
 #include "decoding/completion_code.h"
 
 #include <algorithm>
-#include <optional>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "decoding/completion_words.h"
@@ -18,6 +18,11 @@ bool IsOneOf(char character, std::string_view set) { return set.find(character) 
 
 bool IsNameByte(char byte) {
   return absl::ascii_isalnum(byte) || IsOneOf(byte, "_$") || !absl::ascii_isascii(byte);
+}
+
+// An empty call belongs to the name before it.
+bool EndsExpression(char last, std::string_view rest) {
+  return IsNameByte(last) ? !rest.starts_with("()") : IsOneOf(last, kClosers) || last == ';';
 }
 
 // Follows brackets and quotes through a line.
@@ -64,45 +69,56 @@ CodeGap::CodeGap(std::string_view before, std::string_view after)
 }
 
 CodeGap::Fit CodeGap::FitOf(std::string_view added, Stop stop) const {
-  if (line_rest_.empty() && FirstLine(line_start_ + std::string(added)) == next_line_ && stop != Stop::kLimit)
-    return {};
+  if (stop != Stop::kLimit && RepeatsNextLine(added)) return {};
+  Marks marks = MarksIn(added, stop);
+  Fit fit{.ends = std::move(marks.ends), .met_suffix = marks.suffix.has_value()};
+  if (marks.suffix) {
+    EndAfter(added.substr(0, *marks.suffix), fit.ends);
+  } else if (marks.like_suffix && stop != Stop::kTextEnd) {
+    EndAfter(added.substr(0, *marks.like_suffix), fit.ends);
+  } else if (stop != Stop::kLimit) {
+    EndAfter(added, fit.ends);
+  }
+  return fit;
+}
 
-  Fit fit;
+bool CodeGap::RepeatsNextLine(std::string_view added) const {
+  return line_rest_.empty() && FirstLine(line_start_ + std::string(added)) == next_line_;
+}
+
+CodeGap::Marks CodeGap::MarksIn(std::string_view added, Stop stop) const {
+  Marks marks;
   Nesting nesting{open_};
   size_t outer = open_.size();  // how many of those that were open at the caret still are
-  size_t size = 0;
-  std::optional<size_t> like_suffix;
-  for (; size < added.size(); ++size) {
+  // The closers after the caret belong to the outermost openers.
+  const size_t closed_by_suffix = std::min<size_t>(awaiting_, open_.size());
+  for (size_t size = 0; size < added.size() && !marks.suffix; ++size) {
     const std::string_view rest = added.substr(size);
     const char last = size > 0 ? added[size - 1] : ' ';
-    if (nesting.open.size() == outer && !(IsNameByte(last) && IsNameByte(rest.front()))) {
-      fit.met_suffix = IsSuffix(rest, stop);
-      if (fit.met_suffix) break;
-      if (!like_suffix && StartsLikeSuffix(rest)) like_suffix = size;
-      const bool whole = IsNameByte(last) ? !rest.starts_with("()") : IsOneOf(last, kClosers) || last == ';';
-      if (whole) fit.ends.push_back(size);
+    const bool in_own_brackets = nesting.open.size() > outer;
+    const bool in_name = IsNameByte(last) && IsNameByte(rest.front());
+    if (!in_own_brackets && !in_name) {
+      if (IsSuffix(rest, stop)) {
+        marks.suffix = size;
+        break;
+      }
+      if (!marks.like_suffix && StartsLikeSuffix(rest)) marks.like_suffix = size;
+      if (EndsExpression(last, rest)) marks.ends.push_back(size);
     }
-    const bool opened = nesting.Take(rest.front());
+    const bool is_matched = nesting.Take(rest.front());
     outer = std::min(outer, nesting.open.size());
-    // The closers after the caret belong to the outermost openers.
-    fit.met_suffix = opened ? static_cast<int>(outer) < std::min<int>(awaiting_, std::ssize(open_))
-                            : awaiting_ > 0 || next_line_.starts_with(rest.front());
-    if (fit.met_suffix) {
-      size = like_suffix.value_or(size);
-      break;
-    }
+    const bool doubles_closer =
+        is_matched ? outer < closed_by_suffix : awaiting_ > 0 || next_line_.starts_with(rest.front());
+    if (doubles_closer) marks.suffix = marks.like_suffix.value_or(size);
   }
+  return marks;
+}
 
-  if (!fit.met_suffix && stop != Stop::kTextEnd && like_suffix) {
-    size = *like_suffix;
-  } else if (!fit.met_suffix && stop == Stop::kLimit) {
-    return fit;
-  }
-  if (space_follows_) size = absl::StripTrailingAsciiWhitespace(added.substr(0, size)).size();
-  const size_t solid = absl::StripTrailingAsciiWhitespace(added.substr(0, size)).size();
-  std::erase_if(fit.ends, [&](size_t end) { return end >= solid; });
-  if (solid > 0) fit.ends.push_back(size);
-  return fit;
+// Makes the end of `text` the last of `ends`, unless it is blank.
+void CodeGap::EndAfter(std::string_view text, std::vector<size_t>& ends) const {
+  const size_t solid = absl::StripTrailingAsciiWhitespace(text).size();
+  std::erase_if(ends, [&](size_t end) { return end >= solid; });
+  if (solid > 0) ends.push_back(space_follows_ ? solid : text.size());
 }
 
 bool CodeGap::IsSuffix(std::string_view rest, Stop stop) const {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -30,6 +31,16 @@ class CodeGap {
   Fit FitOf(std::string_view added, Stop stop) const;
 
  private:
+  // Places in what the model wrote.
+  struct Marks {
+    std::vector<size_t> ends;           // of expressions
+    std::optional<size_t> suffix;       // where it surely runs into what is there already
+    std::optional<size_t> like_suffix;  // where it first seems to
+  };
+
+  bool RepeatsNextLine(std::string_view added) const;
+  Marks MarksIn(std::string_view added, Stop stop) const;
+  void EndAfter(std::string_view text, std::vector<size_t>& ends) const;
   bool IsSuffix(std::string_view rest, Stop stop) const;
   bool StartsLikeSuffix(std::string_view rest) const;
 

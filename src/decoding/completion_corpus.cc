@@ -29,21 +29,15 @@ bool StartsSentence(std::string_view text, size_t place) {
   return before.empty() || before.ends_with('\n') || EndsSentence(before);
 }
 
+bool FollowsWord(std::string_view text, size_t place) {
+  return place > 0 && text[place - 1] == ' ' && IsWordChar(LastChar(text.substr(0, place - 1)));
+}
+
 // Matches are sorted by what follows them, so evenly spaced ones give its shares.
 std::vector<uint32_t> Sample(std::span<const uint32_t> matches) {
   std::vector<uint32_t> sample(std::min(matches.size(), kMaxSamples));
   for (size_t i = 0; i < sample.size(); ++i) sample[i] = matches[i * matches.size() / sample.size()];
   return sample;
-}
-
-// None if `place` is inside a token: the model's "Thank" is no start of the writer's "Thanks".
-std::optional<TokenId> TokenAt(std::string_view text, size_t place, const Tokenizer& tokenizer) {
-  size_t start = 0;
-  for (const TokenId token : tokenizer.EncodeContinuation(text)) {
-    if (start == place) return token;
-    start += tokenizer.Bytes(token).size();
-  }
-  return std::nullopt;
 }
 
 double& WeightOf(TokenId token, std::vector<Corpus::Vote>& votes) {
@@ -65,24 +59,30 @@ Corpus::Corpus(std::string text) : text_(std::move(text)) {
 
 // A token has its weight from the n-gram that favours it most. A match counts for as much as it is unlikely
 // to be an accident, so rare words and long matches count most.
-std::vector<Corpus::Vote> Corpus::Votes(std::string_view history, const Tokenizer& tokenizer) const {
+std::vector<Corpus::Vote> Corpus::Votes(std::string_view history, std::string_view typed,
+                                        const Tokenizer& tokenizer) const {
   std::vector<Vote> votes;
-  const auto words = static_cast<double>(word_starts_.size());
+  const auto all_words = static_cast<double>(word_starts_.size());
   double accidents = 0;  // how often the match is expected in a text of these words
   for (size_t size = 1, shorter = 0; size <= std::min(history.size(), kMaxMatchBytes); ++size) {
     if (!StartsWord(history, history.size() - size)) continue;
     const std::string_view match = history.substr(history.size() - size);
-    const std::vector<uint32_t> sample = Sample(Find(match));
-    if (sample.empty()) break;
+    const std::span<const uint32_t> matches = Find(match);
+    if (matches.empty()) break;
+    const std::string_view first_word = match.substr(0, size - std::exchange(shorter, size));
+    const auto uses = static_cast<double>(Find(first_word).size());
+    const bool one_word = first_word == match;
     // Neighbours predict each other, so an earlier word has about half the news that its count would say.
-    const auto uses = static_cast<double>(Find(match.substr(0, size - shorter)).size());
-    accidents = shorter == 0 ? uses : accidents * std::sqrt(uses / words);
-    const double discount = std::max(accidents / (accidents + kEvenOdds), kLeastDiscount);
-    const double trust = std::exchange(shorter, size) == 0 ? kOneWordWeight : 1;
-    for (const auto& [token, share] : Shares(sample, size, discount, tokenizer)) {
+    accidents = one_word ? uses : accidents * std::sqrt(uses / all_words);
+    if (one_word && !HasLetter(typed)) continue;
+    const Match ngram = {.places = Sample(matches),
+                         .size = size,
+                         .discount = std::max(accidents / (accidents + kEvenOdds), kLeastDiscount),
+                         .follows_word = FollowsWord(history, history.size() - size)};
+    for (const auto& [token, share] : Shares(ngram, typed, tokenizer)) {
       if (share < kMinShare) continue;
       double& weight = WeightOf(token, votes);
-      weight = std::max(weight, trust * share);
+      weight = std::max(weight, one_word ? kOneWordWeight * share : share);
     }
   }
   // Where n-grams disagree, the stronger takes its weight first, and the others share in what is left.
@@ -97,35 +97,56 @@ std::vector<Corpus::Vote> Corpus::Votes(std::string_view history, const Tokenize
 
 // As in Kneser-Ney smoothing, a phrase is discounted unless it has followed several different words.
 // Otherwise "in the" would lead into any phrase that holds those words.
-std::vector<Corpus::Vote> Corpus::Shares(std::span<const uint32_t> matches, size_t size, double discount,
+std::vector<Corpus::Vote> Corpus::Shares(const Match& match, std::string_view typed,
                                          const Tokenizer& tokenizer) const {
-  const auto phrase_at = [&](uint32_t place) {
-    const std::string_view next = From(place + size, kPhraseBytes);
-    const size_t enough = next.find(' ', kPhraseBytes - std::min(size, kPhraseBytes - 1));
-    return next.substr(0, std::min(enough, std::min(next.find_first_of(".!?\n"), next.size()) + 1));
-  };
-  const auto lead_at = [&](uint32_t place) {
-    return From(place - std::min<size_t>(place, kLeadBytes), kLeadBytes);
-  };
   std::vector<Vote> shares;
-  for (size_t first = 0, end = 0; first < matches.size(); first = end) {
-    const std::string_view phrase = phrase_at(matches[first]);
-    double leads = 0;
-    for (; end < matches.size() && phrase_at(matches[end]) == phrase; ++end) {
-      const std::span<const uint32_t> earlier = matches.subspan(first, end - first);
-      if (StartsSentence(text_, matches[end]) ||
-          std::ranges::count(earlier, lead_at(matches[end]), lead_at) == 0)
-        ++leads;
-    }
-    const size_t from = matches[first] + size;
-    const size_t word = from - LastWord(From(0, from)).size();
-    const size_t start = word > 0 && text_[word - 1] == ' ' ? word - 1 : word;
-    const std::optional<TokenId> token = TokenAt(
-        From(start, from - start + std::min(phrase.size(), phrase.find(' ', 1))), from - start, tokenizer);
-    const double share = static_cast<double>(end - first) / static_cast<double>(matches.size());
-    if (token) WeightOf(*token, shares) += share * (1 - (discount / leads));
+  for (std::span<const uint32_t> left = match.places; !left.empty();) {
+    const std::string_view phrase = PhraseAfter(left.front(), match.size);
+    const auto is_other = [&](uint32_t place) { return PhraseAfter(place, match.size) != phrase; };
+    const std::span<const uint32_t> uses(left.begin(), std::ranges::find_if(left, is_other));
+    left = left.subspan(uses.size());
+
+    const size_t next = uses.front() + match.size;
+    if (From(next, typed.size()) != typed) continue;
+    const double share = static_cast<double>(uses.size()) / static_cast<double>(match.places.size());
+    const double trust = 1 - (match.discount / CountLeads(uses, match.follows_word));
+    if (const auto token = TokenAt(next, phrase, tokenizer)) WeightOf(*token, shares) += share * trust;
   }
   return shares;
+}
+
+std::string_view Corpus::PhraseAfter(uint32_t place, size_t size) const {
+  const std::string_view next = From(place + size, kPhraseBytes);
+  const size_t word_end = next.find(' ', kPhraseBytes - std::min(size, kPhraseBytes - 1));
+  const size_t last_mark = std::min(next.find_first_of(".!?\n"), next.size());
+  return next.substr(0, std::min(word_end, last_mark + 1));
+}
+
+// That a phrase opens sentences, however often, is only one reason to expect it within a sentence.
+int Corpus::CountLeads(std::span<const uint32_t> uses, bool follows_word) const {
+  const auto lead_of = [&](uint32_t place) {
+    if (StartsSentence(text_, place)) return std::string_view();
+    return From(place - std::min<size_t>(place, kLeadBytes), kLeadBytes);
+  };
+  std::vector<std::string_view> leads;
+  for (const uint32_t place : uses) {
+    const std::string_view lead = lead_of(place);
+    if ((lead.empty() && !follows_word) || std::ranges::count(leads, lead) == 0) leads.push_back(lead);
+  }
+  return static_cast<int>(leads.size());
+}
+
+// The words on both sides of `place` are encoded, since a token may reach across it.
+std::optional<TokenId> Corpus::TokenAt(size_t place, std::string_view phrase,
+                                       const Tokenizer& tokenizer) const {
+  size_t start = place - LastWord(From(0, place)).size();
+  if (start > 0 && text_[start - 1] == ' ') --start;
+  const size_t end = place + std::min(phrase.size(), phrase.find(' ', 1));
+  for (const TokenId token : tokenizer.EncodeContinuation(From(start, end - start))) {
+    if (start == place) return token;
+    start += tokenizer.Bytes(token).size();
+  }
+  return std::nullopt;
 }
 
 Corpus::Word Corpus::CommonestWord(std::string_view start) const {

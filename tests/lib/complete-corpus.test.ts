@@ -30,15 +30,23 @@ describe("on a table", () => {
     ]);
   });
 
-  test("a phrase that does not outvote the model's choice leaves that its chance", async () => {
-    // Each word is 4 of 14, so the discount is 1.143 / 1.183, and two uses of four weigh 0.5 x (1 - 0.966 / 2) = 0.258.
-    // Mixed, " mat" leads with 0.445. It gets its 0.6 back, and the other two share 0.4 as 0.289 to 0.266.
-    const corpus = [" roof", " roof", "a", "b"].map((end) => `Sleep on the${end}`);
-    expect(await firstWords("Sleep on the", { corpus })).toEqual([
-      [" mat", 0.6],
-      [" lap", 0.208],
-      [" roof", 0.192],
-    ]);
+  test("a phrase that is less sure than the model's word changes nothing at all", async () => {
+    // Two uses weigh 1 - 0.949 / 2 = 0.526. That would win the mix, where " mat" keeps 0.474 of its 0.6.
+    const corpus = Array(2).fill("Sleep on the roof");
+    expect(await model.complete("Sleep on the", { corpus })).toEqual(await model.complete("Sleep on the"));
+  });
+
+  test("nor does a match of one word, or a phrase that the typed letters rule out", async () => {
+    const corpus = [..."abcdefgh"].map((letter) => `Cat ${letter} likes the lap`);
+    for (const text of ["On the", "On the ", "It likes the m"])
+      expect(await model.complete(text, { corpus })).toEqual(await model.complete(text));
+    expect(await best("It likes the", { corpus })).toBe(" lap");
+  });
+
+  test("a phrase that opens sentences does not go on from within one", async () => {
+    const corpus = [..."abcdefgh"].map((letter) => `Plan ${letter}. Pigeons on the roof.`);
+    expect(await best("Plan z. Pigeons on the", { corpus })).toMatch(/^ roof/);
+    expect(await best("We saw Pigeons on the", { corpus })).toBe(" mat");
   });
 
   test("a short match, or one that goes on in many ways, leaves the choice to the model", async () => {
@@ -72,7 +80,7 @@ describe("on a table", () => {
 
   test("an array travels once, and so do arrays that are alike", async () => {
     const post = vi.spyOn(Worker.prototype, "postMessage");
-    const corpus = ["Dance on the roof", "Dance on the roof"];
+    const corpus = Array(3).fill("Dance on the roof");
     await expect(model.complete("Dance", { corpus, signal: AbortSignal.abort() })).rejects.toThrow();
     for (const each of [corpus, corpus, [...corpus]])
       expect(await best("Dance on the", { corpus: each })).toBe(" roof");
@@ -99,6 +107,14 @@ describe("on a table", () => {
   ])("bad input is refused: %#", async (corpus, message) => {
     await expect(model.complete("On the", { corpus: corpus as string[] })).rejects.toThrow(message);
   });
+});
+
+test("a word of the corpus gains nothing where the model did not expect a word to start", async () => {
+  const after = { ch: 1e9, " estuary": 99, " other": 1 };
+  const ends = { ch: {}, " estuary": {}, " other": {} };
+  using model = await load({ table: { "": { " Aldwy": 1 }, " Aldwy": after, ...ends } });
+  const [{ text }] = await model.complete("The Aldwy es", { corpus: ["esoterys"], maxTokens: 12 });
+  expect(text).toBe("tuary");
 });
 
 const real = await realGguf();
