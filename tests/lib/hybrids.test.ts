@@ -1,6 +1,7 @@
 // LFM2 and Qwen3.5, in which only some layers have attention. reference-models.test.ts also runs them.
 import { load, type Model } from "nextword";
 import { describe, expect, test } from "vitest";
+import { loadForTest, promptIds, promptText, user } from "../support/chat-models.ts";
 import { Checkpoint, WEIGHTS } from "../support/checkpoint.ts";
 import { largestGap, logitsAfter, logitsOf, TOLERANCE } from "../support/logits.ts";
 import { idsOf } from "../support/streams.ts";
@@ -75,6 +76,38 @@ describe.each(["lfm2", "qwen35"])("%s", (name) => {
     for (const typed of [text, `${text}o`, text.slice(0, -2)]) {
       using fresh = await open(name);
       expect(await model.complete(typed)).toEqual(await fresh.complete(typed));
+    }
+  });
+});
+
+describe("with a template that, like Qwen3.5's, needs a user and takes a system message only first", () => {
+  const template = `{% if 'user' not in messages | map(attribute='role') | list %}{{ raise_exception('No user') }}{% endif -%}
+{% for m in messages %}{% if m.role == 'system' and not loop.first %}{{ raise_exception('Late') }}{% endif -%}
+[{{ m.role }}]{{ m.content }}{% endfor %}`;
+  const openChat = () => loadForTest(new Checkpoint("qwen35").set("chat_template.jinja", template).picked());
+  const system = (content: string) => ({ role: "system" as const, content });
+  const reply = { role: "assistant" as const, content: "A" };
+  const constraint = { jsonSchema: { type: "boolean" } };
+
+  test("the system prompt keeps its role", async () => {
+    const model = await openChat();
+    expect(await promptText(model, [system("S")])).toBe("[system]S[user]");
+    expect(await promptText(model, [system("S"), system("T"), user("Q")])).toBe("[system]S\n\nT[user]Q");
+    expect(await promptText(model, [system("S"), user("Q"), reply, system("T"), user("R")])).toBe(
+      "[system]S[user]Q[assistant]A[user]T\n\nR",
+    );
+  });
+
+  test("so it is read once, even if it comes alone or a later turn has a schema", async () => {
+    const model = await openChat();
+    const rules = system("the keeper lit the lamp. ".repeat(8));
+    const length = (await promptIds(model, [rules])).length;
+    for (const [chat, options] of [
+      [[rules, user("Q")], {}],
+      [[rules, user("Q"), reply, user("R")], { constraint }],
+    ] as const) {
+      const { usage } = await model.generate(chat, { ...options, maxTokens: 8 });
+      expect(usage.cachedTokens).toBeGreaterThanOrEqual(Math.max(length - 40, 32));
     }
   });
 });

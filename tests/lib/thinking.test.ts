@@ -4,11 +4,13 @@ import {
   fileThatThinks,
   fileWithTools,
   loadForTest,
+  promptIds,
   promptText,
   saying,
   user,
 } from "../support/chat-models.ts";
-import { collect } from "../support/streams.ts";
+import { Checkpoint } from "../support/checkpoint.ts";
+import { collect, idsOf } from "../support/streams.ts";
 
 const chat = [user("Hi")];
 const END = "<|im_end|>";
@@ -84,6 +86,13 @@ describe.for(["model", "template"] as const)("where the %s opens the thought", (
     expect(byContext.reasoning?.length).toBeGreaterThan(3 * 240);
     const ending = await writing(`Done${END}`, `\n\nYes${END}`);
     expect(await model.generate(chat, ending)).toMatchObject({ ...whole, reasoning: "Done" });
+  });
+
+  test("a limit with no room for a thought goes to the answer", async () => {
+    for (const maxTokens of [1, 2, 3]) {
+      const { text } = await model.generate(chat, { ...(await saying(model, "Yes", END)), maxTokens });
+      expect(text).toBe("Yes");
+    }
   });
 
   test("a constraint, choices or a required tool turn thinking off, unless it is asked for", async () => {
@@ -192,6 +201,36 @@ test("by default a thought is sampled, and the constrained answer after it is gr
 test("a template with no switch has its thought closed for it", async () => {
   const model = await loadForTest(fileThatThinks("template", "{{ messages[0].content }}<think>{{ '\\n' }}"));
   expect(await promptText(model, chat, { thinking: false })).toBe("Hi<think>\n\n</think>\n\n");
+});
+
+test("a thought that was stopped is continued apart from the answer, whatever the template does with it", async () => {
+  const stopped = [...chat, { role: "assistant" as const, content: "", reasoning_content: "Hm" }];
+  const options = { continueFinalMessage: true };
+  const loop = (body: string) => fileThatThinks("model", `{% for m in messages %}${body}{% endfor %}`);
+  const trimming = await loadForTest(
+    loop(
+      "{% if m.reasoning_content %}<think>\n{{ m.reasoning_content }}\n</think>\n\n{% endif %}{{ m.content | trim }}",
+    ),
+  );
+  expect(await promptText(trimming, stopped, options)).toBe("Hi<think>\nHm\n</think>\n\n");
+  const dropping = await loadForTest(loop("{{ m.content.split('</think>')[-1] }}"));
+  const steering = await saying(dropping, "<think>", "So", "</think>", "Yes", END);
+  expect(await dropping.generate(stopped, { ...options, ...steering })).toMatchObject({
+    reasoning: "So",
+    text: "Yes",
+  });
+});
+
+test("a text is scored as the answer, and ids as the whole reply", async () => {
+  const template = "{{ messages[0].content }}<think>{{ '\\n' }}";
+  const model = await loadForTest(new Checkpoint("qwen35").set("chat_template.jinja", template).picked());
+  const logprobAfter = async (thinking: boolean) =>
+    (await model.score(await promptIds(model, chat, { thinking }), "the lamp")).logprob;
+  const { logprob, steps } = await model.score(chat, "the lamp");
+  expect(logprob).toBe(await logprobAfter(false));
+  expect((await model.score(chat, idsOf(steps))).logprob).toBe(await logprobAfter(true));
+  expect((await model.score(chat, "the lamp", { thinking: true })).logprob).toBe(await logprobAfter(true));
+  expect(logprob).not.toBe(await logprobAfter(true));
 });
 
 test("tags stay text in a text prompt, after a user's own tag, and for a model that cannot think", async () => {

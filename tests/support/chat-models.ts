@@ -1,5 +1,12 @@
 // Models of no weight that carry a chat template.
-import { type Generating, type LoadOptions, load, type Message, type Model } from "nextword";
+import {
+  type Generating,
+  type LoadOptions,
+  load,
+  type Message,
+  type Model,
+  type ModelSource,
+} from "nextword";
 import { expect, onTestFinished } from "vitest";
 import { tokenizerMetadata } from "../../web/lib/checkpoint/tokenizer.ts";
 import { tinyModel } from "./tiny-models.ts";
@@ -16,7 +23,7 @@ export function fileWithTemplate(chatTemplate: string): Blob {
 }
 
 /** It is disposed of when the test ends. */
-export async function loadForTest(source: Blob | string, options?: LoadOptions): Promise<Model> {
+export async function loadForTest(source: ModelSource, options?: LoadOptions): Promise<Model> {
   const model = await load(source, { threads: 1, ...options });
   onTestFinished(() => model.dispose());
   return model;

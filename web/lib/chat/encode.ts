@@ -2,7 +2,7 @@
 import type { Tokenizer } from "#core";
 import { defaultMaxTokens } from "../client/defaults.ts";
 import { NextwordError } from "../errors.ts";
-import { alternating, textOf } from "./alternate.ts";
+import { alternating, textOf, withOneSystem } from "./alternate.ts";
 import { Asking, withFunctions } from "./functions.ts";
 import { Rejection } from "./jinja.ts";
 import { type ChatMessage, readMessages } from "./messages.ts";
@@ -10,7 +10,7 @@ import { dropOldest } from "./overflow.ts";
 import type { EncodedChat, Question, WireChat } from "./protocol.ts";
 import { type Chat, type ChatTemplate, type RenderedChat, renderChat, renderText } from "./render.ts";
 import { sketchSchema } from "./sketch.ts";
-import { thoughtAfter, thoughtTags, withoutThought } from "./thinking.ts";
+import { thoughtAfter, thoughtTags, withReplyStart } from "./thinking.ts";
 
 export interface ChatModel {
   tokenizer: Tokenizer;
@@ -45,7 +45,7 @@ function encode({ tokenizer, template, contextLength }: ChatModel, request: Wire
   const encode = (kept: readonly ChatMessage[]): ArrayLike<number> => {
     const chat = { messages: kept, tools, variables, continueFinalMessage };
     const rendered = renderLeniently(template, chat);
-    const prompt = thinking === false ? withoutThought(rendered, chat) : rendered;
+    const prompt = withReplyStart(rendered, chat, thinking);
     thought = tags && thoughtAfter(prompt, chat, tags);
     return tokenizer.encodeChat(prompt.text, prompt.literalRanges);
   };
@@ -78,14 +78,19 @@ function withSchema(
     : messages.toSpliced(index, 0, { role: "system", content: request });
 }
 
-/** A chat that the template rejects may only have its turns in an order that this model has never seen. */
+/**
+ * A chat that the template rejects may only have its turns in an order that this model has never seen. The system
+ * prompt keeps its role if it can, or the model would read the whole chat again.
+ */
 function renderLeniently(template: ChatTemplate, chat: Chat): RenderedChat {
-  try {
-    return renderChat(template, chat);
-  } catch (error) {
-    if (!(error instanceof Rejection)) throw error;
-    return renderChat(template, { ...chat, messages: alternating(chat.messages) });
+  for (const messages of [chat.messages, withOneSystem(chat.messages, !chat.continueFinalMessage)]) {
+    try {
+      return renderChat(template, { ...chat, messages });
+    } catch (error) {
+      if (!(error instanceof Rejection)) throw error;
+    }
   }
+  return renderChat(template, { ...chat, messages: alternating(chat.messages) });
 }
 
 /** Room that was not asked for, or cannot be had, must not cost the chat all its past. */

@@ -16,18 +16,28 @@ export function thoughtTags(tokenizer: Tokenizer, { source }: ChatTemplate): Tag
   return open.length === 1 && close.length === 1 ? { open: open[0], close: close[0] } : undefined;
 }
 
-/** Some templates have no switch, and always open a thought. */
-export function withoutThought(prompt: RenderedChat, chat: Chat): RenderedChat {
-  if (chat.continueFinalMessage || !prompt.text.trimEnd().endsWith(OPEN)) return prompt;
-  return { ...prompt, text: `${prompt.text}\n${CLOSE}\n\n` };
+/** What the reply has so far. */
+function begunOf({ messages, continueFinalMessage }: Chat): string {
+  return continueFinalMessage ? textOf(messages[messages.length - 1]).trimStart() : "";
+}
+
+/**
+ * Some templates have no switch, and always open a thought. Others trim a continued message, and if that is only a
+ * thought, the gap after it goes too.
+ */
+export function withReplyStart(prompt: RenderedChat, chat: Chat, thinking?: boolean): RenderedChat {
+  const { text } = prompt;
+  if (begunOf(chat)) return prompt;
+  if (chat.continueFinalMessage && text.endsWith(`\n${CLOSE}`)) return { ...prompt, text: `${text}\n\n` };
+  if (thinking === false && text.trimEnd().endsWith(OPEN))
+    return { ...prompt, text: `${text}\n${CLOSE}\n\n` };
+  return prompt;
 }
 
 /** Only the start of the reply counts, so a tag in an earlier message changes nothing. */
 export function thoughtAfter({ text }: RenderedChat, chat: Chat, tags: Tags): WireThought | undefined {
-  if (chat.continueFinalMessage) {
-    const begun = textOf(chat.messages[chat.messages.length - 1]).trimStart();
-    return begun.startsWith(OPEN) && !begun.includes(CLOSE) ? { ...tags, opened: true } : undefined;
-  }
+  const begun = begunOf(chat);
+  if (begun) return begun.startsWith(OPEN) && !begun.includes(CLOSE) ? { ...tags, opened: true } : undefined;
   const end = text.trimEnd();
   return end.endsWith(CLOSE) ? undefined : { ...tags, opened: end.endsWith(OPEN) };
 }

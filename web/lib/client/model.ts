@@ -152,7 +152,7 @@ export class RemoteModel extends RemoteTokenizer implements Model {
       text,
       templating,
       schemas.abortable,
-      true,
+      "choices",
     );
     const chances = await this.#call("choose", { prompt, choices }, [options.signal]);
     return chances
@@ -166,7 +166,9 @@ export class RemoteModel extends RemoteTokenizer implements Model {
     given?: Scoring & Templating,
   ): Promise<Scored> {
     const text = schemas.checkedText(continuation, "continuation");
-    const { prompt, options } = await this.#prompts.prepare<Scoring>(start, given, schemas.scoring);
+    // A result's `text` has no thought, but its steps' ids do.
+    const scored = typeof text === "string" ? "text" : undefined;
+    const { prompt, options } = await this.#prompts.prepare<Scoring>(start, given, schemas.scoring, scored);
     const { signal, topLogprobs } = options;
     const { lists, add } = this.#likelyLists(topLogprobs, Array.isArray(text) ? text.length : 0);
     const steps = await this.#call("score", { prompt, text, topLogprobs }, [signal], add);

@@ -22,6 +22,9 @@ const templating: Schema<Templating> = {
 /** Each one costs another run of the template. */
 const MAX_QUESTIONS = 1000;
 
+/** A word of thought, its closing tag, a line break and a word of answer. */
+const FEWEST_TOKENS_TO_THINK = 4;
+
 /** A call as the worker takes it. */
 export interface Prepared<Options> extends Partial<CallReaders> {
   prompt: WirePrompt;
@@ -41,12 +44,12 @@ export class Prompts {
     this.#connection = connection;
   }
 
-  /** Checks all of a call's options, and uses up those that shape the prompt. `hasChoices` counts as a constraint. */
+  /** Checks all of a call's options, and uses up those that shape the prompt. `scored` is what the call gives as the answer. */
   async prepare<Options extends Abortable>(
     prompt: Prompt,
     given: (NoInfer<Options> & Templating) | undefined,
     schema: Schema<Options>,
-    hasChoices = false,
+    scored?: "choices" | "text",
   ): Promise<Prepared<Options>> {
     const checked = checkOptions(given, { ...schema, ...templating });
     const { templateVariables, continueFinalMessage, overflow, showSchema = true, ...others } = checked;
@@ -61,9 +64,11 @@ export class Prompts {
     }
 
     const tools = offeredTools(checked);
-    const isHeld = hasChoices || !!constraint || (tools.length > 0 && (toolChoice ?? "auto") !== "auto");
+    const isHeld =
+      scored !== undefined || !!constraint || (tools.length > 0 && (toolChoice ?? "auto") !== "auto");
     const variable = templateVariables?.enable_thinking;
-    const thinking = asked ?? (variable === undefined ? (isHeld ? false : undefined) : !!variable);
+    const wanted = asked ?? (variable === undefined ? (isHeld ? false : undefined) : !!variable);
+    const thinking = !isHeld && (options.maxTokens || Infinity) < FEWEST_TOKENS_TO_THINK ? false : wanted;
     const chat = {
       messages: promptData(prompt, "The chat", { spellBigints: true }),
       tools,
@@ -75,7 +80,7 @@ export class Prompts {
     };
     const encoded = await this.#encode(chat, templateVariables ?? {}, options.signal);
     const thought = isHeld && !thinking && !encoded.thought?.opened ? undefined : encoded.thought;
-    if (hasChoices && thought)
+    if (scored === "choices" && thought)
       throw invalid(
         "Choices are scored with no thought before them. To think first, generate under { choices }.",
       );
