@@ -108,3 +108,28 @@ test("the Prompt API gives the answer alone", async () => {
   expect(await collect(session.promptStreaming("Again"))).toEqual(["Yes"]);
   session.destroy();
 });
+
+test("the Prompt API shows the model its thought beside a tool's result", async () => {
+  const call = '<tool_call>\n{"name": "time", "arguments": {}}\n</tool_call>';
+  const replies = [`<think>Ask it</think>${call}<|im_end|>`, "Noon<|im_end|>"];
+  const prompts: string[] = [];
+  const scripted: Model = Object.assign(Object.create(real), {
+    async *stream(...[chat, options]: Parameters<Model["stream"]>) {
+      const script = await real.tokenize(replies[prompts.length], { special: true });
+      prompts.push(await promptText(real, chat, { tools: options?.tools }));
+      const ids = script.map(({ id }) => id);
+      const processLogits = (logits: Float32Array) => logits.set([50], ids.shift());
+      yield* real.stream(chat, { ...options, temperature: 0, processLogits });
+    },
+  });
+  const tool = {
+    name: "time",
+    description: "",
+    inputSchema: { type: "object" },
+    execute: async () => "12:00",
+  };
+  const session = await createLanguageModel(scripted).create({ tools: [tool] });
+  expect(await session.prompt("When?")).toBe("Noon");
+  expect(prompts[1]).toContain(`<think>\nAsk it\n</think>\n\n${call}`);
+  session.destroy();
+});

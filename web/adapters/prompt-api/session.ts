@@ -186,11 +186,13 @@ export class Session extends EventTarget implements LanguageModel {
       if (round === 0) await this.#storeOpening(messages, signal);
       const parts = reply(model, messagesOf(kept, ...turn), { ...options, ...this.#sampling });
       let content = options.continueFinalMessage ? (turn.pop() as Message).content : "";
+      let thought = "";
       let calls: ToolCall[] = [];
       for await (const part of parts) {
         // Not sooner, so that a prompt which is refused costs no turn.
         if (kept !== this.#state.conversation) await this.#become(kept, signal, true);
         content += part.text;
+        thought += part.reasoning ?? "";
         if (part.text) write(part.text);
         if (isLast(part) && isCut(part))
           throw quotaExceeded("The reply was cut short by the end of the context.");
@@ -198,7 +200,8 @@ export class Session extends EventTarget implements LanguageModel {
       }
       if (calls.length === 0)
         return this.#become(withTurn(kept, [...turn, { role: "assistant", content }]), signal, false);
-      turn.push(...(await abortable(this.#runTools(content, calls), [signal])));
+      const said = { content, ...(thought && { reasoning_content: thought }) };
+      turn.push(...(await abortable(this.#runTools(said, calls), [signal])));
     }
     throw new DOMException(
       `The model called tools ${MAX_TOOL_ROUNDS} times over, and gave no reply.`,
@@ -214,14 +217,17 @@ export class Session extends EventTarget implements LanguageModel {
   }
 
   /** The assistant's message with its calls, then their results. */
-  async #runTools(content: string, given: ToolCall[]): Promise<Message[]> {
+  async #runTools(
+    said: Pick<Message, "content" | "reasoning_content">,
+    given: ToolCall[],
+  ): Promise<Message[]> {
     const calls = given.map((call) => ({ ...call, id: randomId("call_") }));
     const results = calls.map(async ({ id, name, arguments: input }): Promise<Message> => {
       const result = await this.#state.settings.tools.find((tool) => tool.name === name)?.execute(input);
       const text = typeof result === "string" ? result : stringifyJson(result ?? null);
       return { role: "tool", tool_call_id: id, name, content: text };
     });
-    return [{ role: "assistant", content, tool_calls: calls }, ...(await Promise.all(results))];
+    return [{ role: "assistant", ...said, tool_calls: calls }, ...(await Promise.all(results))];
   }
 
   async #become(conversation: Conversation, signal: AbortSignal, overflowed: boolean): Promise<void> {
