@@ -46,9 +46,9 @@ absl::Status SourceModel::OnHeader(const GgufHeader& header) {
     if (slot->matrix != nullptr) {
       tensors_[slot->matrix] = tensor;
     } else {
-      Floats rows(slot->columns, slot->rows);
-      ReadFloats(tensor, rows.data());
-      for (int row = 0; row < slot->rows; ++row) slot->SetVectorRow(row, rows.col(row).data());
+      std::vector<uint8_t> bytes(tensor.bytes);
+      read_(tensor.offset, bytes);
+      RETURN_IF_ERROR(slot->Fill(tensor, 0, bytes, 1));
     }
   }
   return table.CheckComplete();
@@ -56,11 +56,8 @@ absl::Status SourceModel::OnHeader(const GgufHeader& header) {
 
 Floats SourceModel::Read(const Matrix& matrix) const {
   Floats floats(matrix.columns(), matrix.rows());
-  ReadFloats(TensorOf(matrix), floats.data());
-  return floats;
-}
-
-void SourceModel::ReadFloats(const TensorInfo& tensor, float* out) const {
+  float* out = floats.data();
+  const TensorInfo& tensor = TensorOf(matrix);
   const size_t step = InfoOf(tensor.type).block_bytes;
   std::vector<uint8_t> chunk;
   for (uint64_t done = 0; done < tensor.bytes; done += kChunkBytes) {
@@ -68,6 +65,7 @@ void SourceModel::ReadFloats(const TensorInfo& tensor, float* out) const {
     read_(tensor.offset + done, chunk);
     for (size_t i = 0; i < chunk.size(); i += step) *out++ = Widen(tensor.type, &chunk[i]);
   }
+  return floats;
 }
 
 }  // namespace nextword

@@ -35,7 +35,6 @@ class SourceModel final : private GgufSink {
   explicit SourceModel(ReadAt read) : read_(std::move(read)) {}
 
   absl::Status OnHeader(const GgufHeader& header) override;
-  void ReadFloats(const TensorInfo& tensor, float* out) const;
 
   ReadAt read_;
   ModelConfig config_;

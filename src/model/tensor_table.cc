@@ -20,11 +20,6 @@ absl::Status Allocate(LayerWeights& layer, int threads) {
 
 }  // namespace
 
-void TensorSlot::SetVectorRow(int row, const float* values) const {
-  vector->resize(static_cast<size_t>(rows) * columns);
-  for (int column = 0; column < columns; ++column) (*vector)[(column * rows) + row] = values[column];
-}
-
 absl::Status TensorSlot::Fill(const TensorInfo& tensor, int first_row, std::span<const uint8_t> bytes,
                               int threads) const {
   const auto set_rows = [&](Matrix& target, int first) {
@@ -42,10 +37,12 @@ absl::Status TensorSlot::Fill(const TensorInfo& tensor, int first_row, std::span
   const auto count = static_cast<int>(bytes.size() / tensor.row_bytes());
   ASSIGN_OR_RETURN(Matrix floats, Matrix::Create(tensor.type, count, columns));
   RETURN_IF_ERROR(set_rows(floats, 0));
+  vector->resize(static_cast<size_t>(rows) * columns);
   std::vector<float> values(columns);
   for (int row = 0; row < count; ++row) {
     floats.ReadRow(row, values.data());
-    SetVectorRow(first_row + row, values.data());
+    for (int column = 0; column < columns; ++column)
+      (*vector)[(column * rows) + first_row + row] = values[column];
   }
   return absl::OkStatus();
 }

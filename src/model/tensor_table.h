@@ -25,8 +25,6 @@ struct TensorSlot {
   LayerWeights* layer = nullptr;         // Set for a layer's matrices, which share a buffer.
   bool claimed = false;
 
-  void SetVectorRow(int row, const float* values) const;
-
   // Takes the next rows of the tensor that claimed this slot. Its memory, or its layer's, is taken only
   // once they arrive, so a header alone cannot cause a large allocation.
   absl::Status Fill(const TensorInfo& tensor, int first_row, std::span<const uint8_t> bytes,

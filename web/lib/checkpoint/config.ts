@@ -2,7 +2,7 @@
 // Which sizes can run is left to the core, which sees these settings before any weights are read.
 
 import { ARCHITECTURES, type Architecture } from "./architectures.ts";
-import { count, type MetadataEntry } from "./gguf-writer.ts";
+import { count, type MetadataEntry, real } from "./gguf-writer.ts";
 import { type Hybrid, readPeriod } from "./hybrids.ts";
 import { readRope } from "./rope.ts";
 import { Settings } from "./settings.ts";
@@ -129,8 +129,4 @@ function windowMetadata(settings: Settings, layers: number): MetadataEntry[] {
     count("attention.sliding_window_pattern", period ?? settings.count("sliding_window_pattern", 6)),
     real("attention.scale", 1 / Math.sqrt(settings.positive("query_pre_attn_scalar", 256))),
   ];
-}
-
-function real(key: string, value: number): MetadataEntry {
-  return { key, type: "float32", value };
 }

@@ -129,3 +129,7 @@ class ByteWriter {
 export function count(key: string, value: number): MetadataEntry {
   return { key, type: "uint32", value };
 }
+
+export function real(key: string, value: number): MetadataEntry {
+  return { key, type: "float32", value };
+}

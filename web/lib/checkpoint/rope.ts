@@ -1,7 +1,7 @@
 // Rotary position settings. transformers 5 keeps them in rope_parameters, and 4 in separate fields.
 
 import type { Architecture } from "./architectures.ts";
-import type { MetadataEntry } from "./gguf-writer.ts";
+import { count, type MetadataEntry, real } from "./gguf-writer.ts";
 import type { Settings } from "./settings.ts";
 
 const SHARE = "partial_rotary_factor";
@@ -21,10 +21,7 @@ export function readRope(config: Settings, architecture: Architecture, headSize:
   const olderBase = config.positive(architecture.fields.ropeBase, architecture.defaults.ropeBase ?? 1e4);
   const base = scaling.positive("rope_theta", full.positive("rope_theta", olderBase));
   const size = turnedSize(config, scaling, architecture, headSize);
-  const metadata: MetadataEntry[] = [
-    { key: "rope.dimension_count", type: "uint32", value: size },
-    { key: "rope.freq_base", type: "float32", value: base },
-  ];
+  const metadata = [count("rope.dimension_count", size), real("rope.freq_base", base)];
   if (architecture.windows) metadata.push(windowBase(config, parameters));
 
   const type = ropeType(scaling, architecture.ropeTypes);
@@ -32,7 +29,7 @@ export function readRope(config: Settings, architecture: Architecture, headSize:
   if (type === "linear") {
     metadata.push(
       { key: "rope.scaling.type", type: "string", value: "linear" },
-      { key: "rope.scaling.factor", type: "float32", value: scaling.positive("factor") },
+      real("rope.scaling.factor", scaling.positive("factor")),
     );
   }
   return { metadata };
@@ -66,7 +63,7 @@ function windowBase(config: Settings, parameters: Settings): MetadataEntry {
   sliding.oneOf(SHARE, [1]);
   ropeType(sliding, ["default"]);
   const value = sliding.positive("rope_theta", config.positive("rope_local_base_freq", 1e4));
-  return { key: "rope.freq_base_swa", type: "float32", value };
+  return real("rope.freq_base_swa", value);
 }
 
 /** Llama 3 slows the pairs that turn rarely within its first context length, and blends in between. */
