@@ -1,6 +1,6 @@
 // The packed package works in each kind of project, with no configuration.
-import { existsSync } from "node:fs";
-import { cp, mkdir, readFile, rm, symlink, writeFile } from "node:fs/promises";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { cp, mkdir, rm, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { type BuildOptions, build as esbuild } from "esbuild";
@@ -91,12 +91,21 @@ describe("in Node", () => {
     expect(stderr.length).toBeLessThan(2500);
   });
 
-  test("the README's links lead to files of the package", async () => {
+  // The maintainers' page is about a checkout.
+  test("the links of the README and the manual lead to files of the package", () => {
     const folder = join(project, "node_modules/nextword");
-    const links = (await readFile(join(folder, "README.md"), "utf8")).matchAll(/\]\((?!https:)([^)#]+)/g);
-    const paths = [...links].map(([, path]) => path);
-    expect(paths).not.toEqual([]);
-    expect(paths.filter((path) => !existsSync(join(folder, path)))).toEqual([]);
+    const pages = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter(
+      (file) => file.endsWith(".md") && file !== "docs/architecture.md",
+    );
+    const linked = pages.flatMap((page) =>
+      [
+        ...readFileSync(join(folder, page), "utf8")
+          .replace(/```.*?```/gs, "")
+          .matchAll(/\]\((?!https:)([^)#]+)/g),
+      ].map(([, path]) => join(page, "..", path)),
+    );
+    expect(linked).toContain("docs/guide.md");
+    expect(linked.filter((file) => !existsSync(join(folder, file)))).toEqual([]);
   });
 
   test("the command is installed", () => {
