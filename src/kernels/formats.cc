@@ -117,10 +117,13 @@ constexpr auto kWeightTypes = [] {
   return types;
 }();
 
+constexpr WeightFormat kEmpty = kFormats[0];
 constexpr WeightFormat kCoarsePlane = Quantized<formats::CoarseQ8_0>(WeightType::kQ8_0, "Q8_0");
 constexpr WeightFormat kFinePlane = Quantized<formats::FineQ8_0>(WeightType::kQ8_0, "Q8_0");
 
 }  // namespace
+
+const WeightFormat& EmptyFormat() { return kEmpty; }
 
 const WeightFormat& CoarsePlane() { return kCoarsePlane; }
 

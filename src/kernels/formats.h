@@ -22,6 +22,9 @@ bool HasDot4();
 std::span<const WeightFormat> AllFormats();
 const WeightFormat& FormatOf(WeightType type);
 
+// For a matrix with no rows. Unlike FormatOf, it does not link every kernel.
+const WeightFormat& EmptyFormat();
+
 // Q8_0 as two planes, in the layouts of Q4_0 and Q5_0.
 const WeightFormat& CoarsePlane();
 const WeightFormat& FinePlane();

@@ -66,7 +66,7 @@ class Matrix {
     return uint64_t{kTileQuads} * tile_count() * blocks() * layout().block_bytes;
   }
 
-  const WeightFormat* format_ = &FormatOf(WeightType::kF32);
+  const WeightFormat* format_ = &EmptyFormat();
   int rows_ = 0;
   int columns_ = 0;
   int blocks_ = 0;
