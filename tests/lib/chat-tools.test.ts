@@ -73,7 +73,7 @@ test("text before a call is the reply's text, in a stream as in one piece", asyn
     toolCalls: [{ name: expect.any(String) }],
   });
   const steps = await collect(model.stream(chat, options));
-  expect(steps).toEqual(result.steps);
+  expect(steps.map(({ usage: _, ...step }) => step)).toEqual(result.steps);
   expect(steps.map(({ delta }) => delta).join("")).toBe("Wait<");
   expect(steps.at(-1)).toMatchObject({ toolCalls: result.toolCalls, usage: { newTokens: steps.length } });
 });
