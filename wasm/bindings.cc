@@ -1,5 +1,6 @@
 // Everything that web/lib/worker can call. A method that can fail returns an Error in place of its result.
 #include <emscripten/bind.h>
+#include <emscripten/emscripten.h>
 
 #include <memory>
 #include <utility>
@@ -53,6 +54,7 @@ EMSCRIPTEN_BINDINGS(types) {
   register_type<StatusOr<bool>>("Error | boolean");
   register_type<StatusOr<Text>>("Error | string");
   register_type<StatusOr<Step>>("Error | " WIRE("WireStep"));
+  register_type<std::vector<Step>>(WIRE("WireStep[]"));
   register_type<StatusOr<Trace>>("Error | " WIRE("WireTrace"));
   register_type<StatusOr<std::vector<BeamNode>>>("Error | " WIRE("WireBeam[]"));
   register_type<Made<Tokenizer>>("Error | Tokenizer");
@@ -149,6 +151,11 @@ Made<Generation> StartGeneration(Model& model, Session& session, GenerationOptio
   return Generation::Start(model.decoder(), session, std::move(options));
 }
 
+std::vector<Step> AdvanceAlone(Generation& generation, int budget, int passes, double milliseconds) {
+  const double end = emscripten_get_now() + milliseconds;
+  return generation.AdvanceAlone(budget, [&] { return passes-- > 0 && emscripten_get_now() < end; });
+}
+
 Made<BeamRun> StartBeamSearch(Model& model, Session& prompt, BeamOptions options) {
   return BeamRun::Start(model.decoder(), prompt, std::move(options));
 }
@@ -212,6 +219,7 @@ EMSCRIPTEN_BINDINGS(decoding) {
       .function(
           "advanceWith",
           +[](Generation& self, const std::vector<float>& processed) { return self.AdvanceWith(processed); })
+      .function("advanceAlone", &AdvanceAlone)
       .function("outcome", &Generation::outcome);
   BindJob<Choosing>("Choosing").function("results", &Choosing::results);
   BindJob<Probe>("Probe");

@@ -1,5 +1,6 @@
 #include "from_js.h"
 
+#include <memory>
 #include <utility>
 
 #include "js_values.h"
@@ -39,8 +40,12 @@ Setting ReadSetting(const Stage& stage, const val& from) {
 }  // namespace
 
 void Read(const val& from, Text& to) { to.utf8 = Utf8(from); }
+// A model's whole file comes this way. Built for size, a vector would first clear itself byte by byte.
 void Read(const val& from, std::vector<uint8_t>& to) {
-  to = emscripten::convertJSArrayToNumberVector<uint8_t>(from);
+  const auto size = from["length"].as<size_t>();
+  const auto copy = std::make_unique_for_overwrite<uint8_t[]>(size);  // NOLINT(modernize-avoid-c-arrays)
+  val(emscripten::typed_memory_view(size, copy.get())).call<void>("set", from);
+  to = std::vector(copy.get(), copy.get() + size);
 }
 void Read(const val& from, std::vector<TokenId>& to) {
   to = emscripten::convertJSArrayToNumberVector<TokenId>(from);

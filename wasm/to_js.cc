@@ -119,6 +119,10 @@ val ToJs(const Step& step) {
                  {"finishReason", ReasonToJs(step.finish_reason)}});
 }
 
+val ToJs(std::span<const Step> steps) {
+  return Array(steps, [](const Step& step) { return ToJs(step); });
+}
+
 val ToJs(const Outcome& outcome) {
   const Usage& usage = outcome.usage;
   val counts = Object({{"promptTokens", val(usage.prompt_tokens)},
@@ -154,7 +158,7 @@ val ToJs(std::span<const BeamNode> nodes) {
 
 val ToJs(std::span<const BeamResult> results) {
   return Array(results, [](const BeamResult& result) {
-    return Object({{"steps", Array(result.steps, [](const Step& step) { return ToJs(step); })},
+    return Object({{"steps", ToJs(result.steps)},
                    {"score", result.score},
                    {"finishReason", ReasonToJs(result.finish_reason)}});
   });

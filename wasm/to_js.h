@@ -37,6 +37,7 @@ emscripten::val ToJs(const Vocabulary& vocabulary);
 emscripten::val ToJs(const ChatTemplate& chat_template);
 emscripten::val ToJs(const ModelFacts& facts);
 emscripten::val ToJs(const Step& step);
+emscripten::val ToJs(std::span<const Step> steps);
 emscripten::val ToJs(const Outcome& outcome);
 emscripten::val ToJs(const Trace& trace);
 emscripten::val ToJs(std::span<const BeamNode> nodes);

@@ -69,7 +69,8 @@ class Engine {
   // if the file is not that page, or there is no room.
   bool RestorePage(Seat& seat, int index, std::span<const uint8_t> file, std::string_view fingerprint);
 
-  bool busy() const { return !queue_.empty(); }
+  size_t waiting() const { return queue_.size(); }
+  bool busy() const { return waiting() > 0; }
 
   // Reads at most `budget` tokens, shared evenly among those who have waited longest. Returns how many.
   int RunPass(int budget);

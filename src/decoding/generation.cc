@@ -118,6 +118,23 @@ absl::StatusOr<Step> Generation::AdvanceWith(std::span<const float> processed) {
   return step;
 }
 
+std::vector<Step> Generation::AdvanceAlone(int budget, absl::FunctionRef<bool()> may_run_pass) {
+  std::vector<Step> steps;
+  while (!done()) {
+    const absl::StatusOr<bool> ready = Prepare();
+    if (!ready.ok()) break;
+    if (*ready) {
+      absl::StatusOr<Step> step = Advance();
+      if (!step.ok()) break;
+      steps.push_back(*std::move(step));
+    } else {
+      if (!session_.waits_alone() || !may_run_pass()) break;
+      decoder_.engine.RunPass(budget);
+    }
+  }
+  return steps;
+}
+
 void Generation::Push(TokenId token, DecodingState after) {
   if (std::exchange(guesses_made_, false)) {
     last_guessed_ = session_.guess_count();

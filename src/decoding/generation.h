@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "base/status.h"
 #include "base/token.h"
 #include "decoding/decoder.h"
@@ -46,6 +47,10 @@ class Generation {
 
   // Chooses from the session's logits as the caller has edited them. The step's figures stay the model's own.
   absl::StatusOr<Step> AdvanceWith(std::span<const float> processed);
+
+  // While the text has the model to itself, takes further steps and runs their passes, of at most `budget`
+  // tokens, if `may_run_pass` agrees. It stops before a failure, which Prepare() or Advance() then meets.
+  std::vector<Step> AdvanceAlone(int budget, absl::FunctionRef<bool()> may_run_pass);
 
   Outcome outcome() const;
 

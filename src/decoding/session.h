@@ -69,6 +69,9 @@ class Session {
   // Whether its last pass also read other texts.
   bool had_company() const { return seat_.had_company; }
 
+  // Whether it waits for a pass, and no other text does or was in its last one.
+  bool waits_alone() const { return seat_.waiting_since != 0 && engine_.waiting() == 1 && !had_company(); }
+
   // True if logits() is ready. Otherwise the session waits for Engine::RunPass.
   absl::StatusOr<bool> Request() { return engine_.Request(seat_); }
   bool ready() const { return seat_.text.ready(); }

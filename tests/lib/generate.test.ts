@@ -209,3 +209,27 @@ test("a disposed model rejects running and later calls", async () => {
   const outcomes = await Promise.allSettled([running, doomed.tokenize("a"), session.step()]);
   expect(outcomes).toMatchObject(Array(3).fill({ reason: { code: "disposed" } }));
 });
+
+describe("a stream that the worker has got ahead of", () => {
+  const options = { seed: 1, maxTokens: 60, ignoreEos: true };
+
+  test.for(["abort", "dispose"])("gives no further step after %s", async (way) => {
+    using own = await loadTiny();
+    const controller = new AbortController();
+    const steps = own.stream(prompt, { ...options, signal: controller.signal })[Symbol.asyncIterator]();
+    for (let step = 0; step < 3; step++) await steps.next();
+    if (way === "abort") controller.abort();
+    else own.dispose();
+    await expect(steps.next()).rejects.toMatchObject(
+      way === "abort" ? { name: "AbortError" } : { code: "disposed" },
+    );
+  });
+
+  test("is never a session's own, which holds only the steps that were read", async () => {
+    using session = await model.createSession(prompt);
+    const read = [];
+    for await (const step of session.stream(options)) if (read.push(step.id) === 3) break;
+    const whole = idsOf((await model.generate(prompt, options)).steps);
+    expect([...read, (await session.step({ seed: 1 })).id]).toEqual(whole.slice(0, 4));
+  });
+});

@@ -25,7 +25,10 @@ function callsOf(count: number): Call[] {
   const below = seeded(7);
   const kinds: ((prompt: number[], seed: number) => Call)[] = [
     (prompt, seed) => async (model) => (await model.generate(prompt, { seed, maxTokens: 4 })).steps,
-    (prompt, seed) => (model) => collect(model.stream(prompt, { seed, maxTokens: 4, speculate: "lookup" })),
+    (prompt, seed) => async (model) =>
+      (await collect(model.stream(prompt, { seed, maxTokens: 4, speculate: "lookup" }))).map(
+        ({ usage: _, ...step }) => step,
+      ),
     (prompt, seed) => (model) => model.score(prompt, text(5, seed)),
     (prompt) => (model) => model.choose(prompt, [" the sea", " the light", " a"]),
     (prompt) => async (model) =>

@@ -1,6 +1,6 @@
 // How long messages wait for passes. The engine and the clock are stand-ins, so nothing here is timed.
 import { afterEach, expect, test, vi } from "vitest";
-import type { Engine } from "#core";
+import type { Engine, Generation } from "#core";
 import { Scheduler } from "../../web/lib/worker/scheduler.ts";
 
 const turns = vi.hoisted(() => [] as number[][]);
@@ -9,8 +9,8 @@ vi.mock("../../web/lib/platform.ts", () => ({
 }));
 afterEach(() => vi.restoreAllMocks());
 
-/** For each turn of the event loop, how many texts each of its passes read. */
-async function passesByTurn(lengths: number[], passMs: number, hurry: boolean) {
+/** For each turn of the event loop, how many texts its pass read, and then the time given to each text in a hurry. */
+async function turnsOf(lengths: number[], passMs: number) {
   turns.length = 0;
   let now = 0;
   vi.spyOn(performance, "now").mockImplementation(() => now);
@@ -39,32 +39,30 @@ async function passesByTurn(lengths: number[], passMs: number, hurry: boolean) {
         job.ready = false;
         return left--;
       },
+      advanceAlone(_budget: number, _passes: number, milliseconds: number) {
+        turns.at(-1)?.push(milliseconds);
+        return left > 0 && milliseconds > 0 ? [left--] : [];
+      },
       delete() {},
     };
-    return scheduler.run(job, { signal: new AbortController().signal, hurry }, () => {});
+    const hurry = () => scheduler.hurry(job as unknown as Generation) as unknown as number[];
+    return scheduler.run(job, { signal: new AbortController().signal, hurry }, (_, steps) => steps);
   }
-  await Promise.all(lengths.map(generate));
-  return turns;
+  return { steps: await Promise.all(lengths.map(generate)), turns };
 }
 
-test("a lone text in a hurry takes up to four steps in a turn", async () => {
-  expect(await passesByTurn([6], 1, true)).toEqual([
-    [1, 1, 1, 1],
-    [1, 1],
+test("a text in a hurry gets what its first pass has left of 32 ms, and then lets messages in", async () => {
+  expect(await turnsOf([4], 12)).toEqual({
+    steps: [[4, 3, 2, 1]],
+    turns: [
+      [1, 20],
+      [1, 20],
+    ],
+  });
+  expect((await turnsOf([2], 40)).turns).toEqual([
+    [1, -8],
+    [1, -8],
   ]);
-  expect(await passesByTurn([3], 1, false)).toEqual([[1], [1], [1]]);
-});
-
-test("it lets messages in once 20 ms have passed", async () => {
-  expect(await passesByTurn([4], 12, true)).toEqual([
-    [1, 1],
-    [1, 1],
-  ]);
-  expect(await passesByTurn([2], 30, true)).toEqual([[1], [1]]);
-});
-
-test("it never runs ahead of another text", async () => {
-  expect(await passesByTurn([5, 3], 1, true)).toEqual([[2], [2], [2], [1, 1]]);
 });
 
 /** Streams whose callers ask for each step in a message of its own, starting `gap` messages apart. */

@@ -51,6 +51,8 @@ export class RemoteSession implements Session {
   readonly #rules: Rules;
   readonly #disposal = new AbortController();
   readonly #streams = new Set<number>();
+  /** Nobody else sees such a session, so it may get ahead of the steps that have been read. */
+  #onlyStreams = false;
   #tokens: readonly Token[] = [];
   #queue: Promise<unknown> = Promise.resolve();
 
@@ -71,6 +73,7 @@ export class RemoteSession implements Session {
         { session: created.#handle, ...start, wait },
         [signal],
       );
+      created.#onlyStreams = !wait;
       created.#tokens = backend.vocabulary.tokens(tokens);
       if (storedKey) created.storedKey = storedKey;
       return created;
@@ -146,19 +149,22 @@ export class RemoteSession implements Session {
     this.#streams.add(stream);
     try {
       for (let first = true; ; first = false) {
-        const step = await this.#inTurn(async (session, signals) => {
+        const steps = await this.#inTurn(async (session, signals) => {
           const next = await connection.call(
-            "nextStep",
-            { session, stream, ...(first && { options }) },
+            "nextSteps",
+            { session, stream, several: this.#onlyStreams, ...(first && { options }) },
             signals,
             undefined,
             processLogits,
           );
-          return next && this.#take(next, usedSeed(options));
+          return next.map((step) => this.#take(step, usedSeed(options)));
         }, signal);
-        if (!step) return;
-        const last = step.finishReason !== undefined;
-        yield step;
+        const last = steps.length === 0 || steps.at(-1)?.finishReason !== undefined;
+        for (const step of steps) {
+          signal?.throwIfAborted();
+          connection.throwIfClosed();
+          yield step;
+        }
         if (last) return;
       }
     } finally {

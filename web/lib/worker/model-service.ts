@@ -63,7 +63,7 @@ export class ModelService {
         this.#start(session, options),
         {
           signal: call.signal,
-          hurry: true,
+          hurry: call.process ? undefined : (job) => this.#scheduler.hurry(job),
           advance: call.process && ((job) => this.#advance(job, session, call)),
         },
         (generation, steps: WireStep[]) => ({ steps, ...generation.outcome() }),
@@ -165,24 +165,24 @@ export class ModelService {
   async step({ session, options }: On<{ options: WireGenerating }>, call: Call): Promise<WireStep> {
     const generation = unwrap(this.#model.generate(this.#sessions.get(session), options));
     try {
-      return await this.#stepAhead(generation, this.#sessions.get(session), call);
+      return (await this.#stepAhead(generation, this.#sessions.get(session), call))[0];
     } finally {
       generation.delete();
     }
   }
 
-  /** The first call starts the stream. Undefined means that it ended without a step. */
-  async nextStep(
-    args: On<{ stream: number; options?: WireGenerating }>,
+  /** The first call starts the stream. With `several`, the session may get ahead of what its caller has read. */
+  async nextSteps(
+    args: On<{ stream: number; several: boolean; options?: WireGenerating }>,
     call: Call,
-  ): Promise<WireStep | undefined> {
+  ): Promise<WireStep[]> {
     const session = this.#sessions.get(args.session);
     if (args.options) this.#streams.set(args.stream, unwrap(this.#start(session, args.options)));
     const generation = this.#streams.get(args.stream);
     // A stream that cannot start has no step to say why, so a full context is left to fail.
-    if (generation.done() && generation.outcome().finishReason !== "context-full") return undefined;
-    const step = await this.#stepAhead(generation, session, call);
-    return step.finishReason ? { ...step, usage: generation.outcome().usage } : step;
+    if (generation.done() && generation.outcome().finishReason !== "context-full") return [];
+    const steps = await this.#stepAhead(generation, session, call, args.several);
+    return steps.map((step) => (step.finishReason ? { ...step, usage: generation.outcome().usage } : step));
   }
 
   releaseStream({ stream }: { stream: number }): void {
@@ -195,12 +195,20 @@ export class ModelService {
   }
 
   /** Starts on the next logits while the caller is busy with this step. */
-  async #stepAhead(generation: Generation, session: Session, call: Call): Promise<WireStep> {
+  async #stepAhead(
+    generation: Generation,
+    session: Session,
+    call: Call,
+    several = false,
+  ): Promise<WireStep[]> {
     await this.#scheduler.until(() => generation.prepare(), call.signal);
     const step = unwrap(call.process ? await this.#advance(generation, session, call) : generation.advance());
-    if (!step.finishReason) unwrap(generation.prepare());
+    // So the first step is sent at once, and streams that take turns go on sharing passes.
+    const hurry = several && !call.process && this.#scheduler.steppedLast(session);
+    const steps = [step, ...(hurry ? this.#scheduler.hurry(generation) : [])];
+    if (!steps.at(-1)?.finishReason) unwrap(generation.prepare());
     call.afterReply = (): void => this.#scheduler.goOn(session);
-    return step;
+    return steps;
   }
 
   async #advance(generation: Generation, session: Session, call: Call): Promise<WireStep | Error> {

@@ -1,5 +1,6 @@
-import type { Engine } from "#core";
+import type { Engine, Generation } from "#core";
 import { nextTurn } from "../platform.ts";
+import type { WireStep } from "../protocol.ts";
 import { unwrap } from "./unwrap.ts";
 
 /** About how long a pass may keep messages, and so aborts and new calls, waiting. */
@@ -8,9 +9,12 @@ const SLICE_MS = 50;
 const TOKEN_STEP = 4;
 const MIN_TOKENS = 8;
 const MAX_TOKENS = 128;
-/** After a pass the processor's caches are cold, and a turn of the event loop takes half a millisecond. */
-const HURRY_MS = 20;
-const MAX_PASSES_IN_TURN = 4;
+/**
+ * After a pass the processor's caches are cold, so a turn of the event loop or a message costs a tenth of a step.
+ * A lone text therefore stays in the core for as long as a film shows one frame.
+ */
+const HURRY_MS = 32;
+const MAX_HURRIED_PASSES = 32;
 /** A pass serves at most MAX_TOKENS texts. To ask thousands after each whether it was their turn would be quadratic. */
 const MAX_WOKEN = 4 * MAX_TOKENS;
 /** So long a pass waits for calls whose logits are with a quick `processLogits`, or they would miss every other one. */
@@ -18,8 +22,8 @@ const GRACE_MS = 5;
 
 interface Waiting<Started, Progress> {
   signal: AbortSignal;
-  /** While no other text is read, several steps may share a turn. Messages then wait a little longer. */
-  hurry?: boolean;
+  /** Makes further progress after each `advance`, in the same turn. */
+  hurry?: ((job: Started) => Progress[]) | undefined;
   /** In place of the job's own. */
   advance?: ((job: Started) => Promise<Progress | Error>) | undefined;
 }
@@ -43,8 +47,7 @@ export class Scheduler {
   readonly #expected = new Set<Promise<unknown>>();
   readonly #waiters: ((pass: Promise<void>) => void)[] = [];
   #pass: Promise<void> | undefined;
-  #turnStart = 0;
-  #passesInTurn = 0;
+  #passStart = 0;
   #tokensInPass = 0;
   #lastStepped: object | undefined;
 
@@ -53,11 +56,10 @@ export class Scheduler {
   }
 
   /** `ready` must also ask for what is missing, as Session::Request does. */
-  async until(ready: () => boolean | Error, signal: AbortSignal, hurry?: boolean): Promise<void> {
+  async until(ready: () => boolean | Error, signal: AbortSignal): Promise<void> {
     signal.throwIfAborted();
     while (!unwrap(ready())) {
-      if (hurry && this.#mayHurry()) this.#runPass();
-      else await this.#afterPass();
+      await this.#afterPass();
       signal.throwIfAborted();
     }
   }
@@ -73,15 +75,33 @@ export class Scheduler {
     const all: Progress[] = [];
     try {
       while (!job.done()) {
-        await this.until(() => job.prepare(), signal, hurry && all.length > 0);
-        const progress = unwrap(advance ? await advance(job) : job.advance());
-        all.push(progress);
-        onProgress?.(progress);
+        await this.until(() => job.prepare(), signal);
+        const first = unwrap(advance ? await advance(job) : job.advance());
+        for (const progress of [first, ...(hurry?.(job) ?? [])]) {
+          all.push(progress);
+          onProgress?.(progress);
+        }
       }
       return finish(job, all);
     } finally {
       job.delete();
     }
+  }
+
+  /** The steps that a text can take before messages must be let in, if nobody else waits for the model. */
+  hurry(generation: Generation): WireStep[] {
+    if (!this.#isIdle()) return [];
+    const { budget } = this.#lanes.at(-1) as Lane;
+    return generation.advanceAlone(
+      budget,
+      MAX_HURRIED_PASSES,
+      this.#passStart + HURRY_MS - performance.now(),
+    );
+  }
+
+  /** Whether the last step that was sent was of this text too. */
+  steppedLast(text: object): boolean {
+    return text === this.#lastStepped;
   }
 
   /** Holds the next pass back for a moment, until `answer` lets another session join it. */
@@ -96,8 +116,6 @@ export class Scheduler {
       return;
     const pass: Promise<void> = this.#gather().then(() => {
       this.#pass = undefined;
-      this.#turnStart = performance.now();
-      this.#passesInTurn = 0;
       for (const resume of this.#waiters.splice(0, MAX_WOKEN)) resume(pass);
       this.#runPass();
     });
@@ -110,9 +128,9 @@ export class Scheduler {
    * has the model to itself needs no other. Two texts that take turns must wait, or they would never share a pass.
    */
   goOn(text: object): void {
-    const again = text === this.#lastStepped;
+    const again = this.steppedLast(text);
     this.#lastStepped = text;
-    if (again && this.#isAlone()) this.#runPass();
+    if (again && this.#isIdle() && this.#tokensInPass === 1) this.#runPass();
     else this.wake();
   }
 
@@ -137,17 +155,12 @@ export class Scheduler {
     await nextTurn();
   }
 
-  #isAlone(): boolean {
-    return !this.#pass && this.#expected.size === 0 && this.#tokensInPass === 1;
-  }
-
-  #mayHurry(): boolean {
-    const early = this.#passesInTurn < MAX_PASSES_IN_TURN && performance.now() - this.#turnStart < HURRY_MS;
-    return early && this.#isAlone();
+  #isIdle(): boolean {
+    return !this.#pass && this.#expected.size === 0;
   }
 
   #runPass(): void {
-    this.#passesInTurn++;
+    this.#passStart = performance.now();
     this.#tokensInPass = 0;
     for (const lane of this.#lanes) {
       if (lane.engine.busy()) this.#tokensInPass += runTimed(lane);
