@@ -41,7 +41,7 @@ class alignas(kCacheLineBytes) Signal {
 
  private:
   // Tens of microseconds. Spinning for longer starves the threads that have work when cores are short.
-  static constexpr int kSpins = 40'000;
+  static constexpr int kSpins = 160'000;
 
 #ifdef __EMSCRIPTEN__
   void Sleep(uint32_t seen) { WaitOnFutex(&count_, seen); }
@@ -71,11 +71,18 @@ class alignas(kCacheLineBytes) Share {
   }
 
   // The owner works from the front, so that it reads memory in one run. Each piece costs a stall, so an owner
-  // that kept up last time takes most at once. One that did not, as on a slow core, leaves more to others.
+  // that has kept up takes its next few shares whole. One that has not, as on a slow core, takes less at
+  // once.
   int WorkAsOwner(int thread) {
     const int size = even_size_.load(std::memory_order_relaxed);
-    const int done = Work(thread, true, size > 0 ? pace_ : kHalf);
-    if (size > 0) pace_ = std::clamp(static_cast<int>(int64_t{kMost} * done / size), kLeast, kMost);
+    if (size == 0) return Work(thread, true, kHalf);
+    if (whole_shares_ > 0) {
+      --whole_shares_;
+      return Work(thread, true, kAll);
+    }
+    const int done = Work(thread, true, pace_);
+    if (done == size && size >= kLeastTelling) whole_shares_ = kWholeShares;
+    pace_ = std::clamp(static_cast<int>(int64_t{kMost} * done / size), kLeast, kMost);
     return done;
   }
 
@@ -87,6 +94,9 @@ class alignas(kCacheLineBytes) Share {
   static constexpr int kMost = 28;
   static constexpr int kHalf = 16;
   static constexpr int kLeast = 4;
+
+  static constexpr int kWholeShares = 24;
+  static constexpr int kLeastTelling = kAll / (kAll - kMost);  // Of a smaller share, kMost is all.
 
   int Work(int thread, bool from_front, int portion) {
     int done = 0;
@@ -108,6 +118,7 @@ class alignas(kCacheLineBytes) Share {
   std::atomic<int> even_size_ = 0;  // 0 in an uneven loop
   std::optional<ThreadPool::Body> body_;
   int pace_ = kHalf;  // the owner's portion in an even loop
+  int whole_shares_ = 0;
 };
 
 }  // namespace

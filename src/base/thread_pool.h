@@ -8,9 +8,12 @@
 
 namespace nextword {
 
-// Where a thread's own share of a loop starts. It does that share first, and then helps the others.
+// Where a thread's own share of a loop starts. It does that share first, and then helps the others. The
+// calling thread starts soonest, and has the inputs in its cache, so its share is a little larger.
 constexpr int ShareStart(int count, int thread, int threads) {
-  return static_cast<int>(int64_t{count} * thread / threads);
+  constexpr int64_t kParts = 12;  // of a share, to which the caller adds one
+  const int64_t all = (kParts * threads) + 1;
+  return thread == 0 ? 0 : static_cast<int>(((count * ((kParts * thread) + 1)) + (all / 2)) / all);
 }
 
 class ThreadPool {

@@ -47,12 +47,13 @@ TEST(ThreadPool, WakesSleepingThreads) {
   }
 }
 
+constexpr int kCount = 625;      // The caller's share is 13 parts of 25.
+constexpr int kLeastPiece = 41;  // an eighth of that
+
 // The caller plays a slow core: it finishes its first piece only once the other thread has done all the rest.
-TEST(ThreadPool, ASlowThreadLeavesMoreAndMoreOfItsShare) {
-  constexpr int kCount = 640;
-  ThreadPool pool(2);
+std::vector<int> PiecesOfASlowCaller(ThreadPool& pool, int loops) {
   std::vector<int> pieces;
-  for (int loop = 0; loop < 10; ++loop) {
+  for (int loop = 0; loop < loops; ++loop) {
     std::atomic<int> taken = 0;
     std::atomic<bool> has_piece = false;
     const auto work = [&](int begin, int end, int thread) {
@@ -65,8 +66,21 @@ TEST(ThreadPool, ASlowThreadLeavesMoreAndMoreOfItsShare) {
     };
     pool.ParallelFor(kCount, work, ThreadPool::Cost::kEven);
   }
-  EXPECT_EQ(pieces.front(), kCount / 4);
-  EXPECT_LE(pieces.back(), kCount / 16);
+  return pieces;
+}
+
+TEST(ThreadPool, ASlowThreadLeavesMoreAndMoreOfItsShare) {
+  ThreadPool pool(2);
+  const std::vector<int> pieces = PiecesOfASlowCaller(pool, 10);
+  EXPECT_EQ(pieces.front(), 163);  // half of 325
+  EXPECT_LE(pieces.back(), kLeastPiece);
+}
+
+TEST(ThreadPool, AThreadThatSlowsDownSoonStopsTakingItsShareWhole) {
+  ThreadPool pool(2);
+  for (int loop = 0; loop < 100; ++loop)
+    pool.ParallelFor(kCount, [](int, int, int) {}, ThreadPool::Cost::kEven);
+  EXPECT_LE(PiecesOfASlowCaller(pool, 50).back(), kLeastPiece);
 }
 
 TEST(ThreadPool, HasAtLeastTheCallingThread) { EXPECT_EQ(ThreadPool(0).size(), 1); }
