@@ -50,6 +50,10 @@ add_link_options(
 
 if(NEXTWORD_QUICK)
   add_link_options(-O1 --profiling-funcs)
+  # With -Oz, Emscripten links a smaller log() that differs in the last bit. Quick builds must agree with it.
+  set(small_log ${EMSCRIPTEN_ROOT_PATH}/system/lib/libc/musl/src/math/log_small.c)
+  target_sources(runtime PRIVATE ${small_log})
+  set_source_files_properties(${small_log} PROPERTIES COMPILE_OPTIONS -w)
 else()
   add_link_options(-Oz -sEMBIND_AOT --closure=1 -sMALLOC=emmalloc)
 endif()

@@ -6,13 +6,12 @@
 #include "base/aligned_buffer.h"
 #include "base/simd.h"
 #include "kernels/quick_exp.h"
-#include "kernels/vector_ops.h"
 
 namespace nextword {
 
 void AttentionChunk::Mask(float* row, float value) const {
   std::fill(row, row + begin, value);
-  std::fill(row + end, row + (block_count() * kBlockPositions), value);
+  std::fill(row + end, row + size(), value);
 }
 
 void AttentionChunk::Fetch(size_t block_bytes) const {
@@ -24,24 +23,14 @@ void AttentionChunk::Fetch(size_t block_bytes) const {
   }
 }
 
-void PartialAttention::Weigh(const AttentionChunk& chunk, int query, float* scores) {
+float AttentionChunk::Peak(float* scores) const {
   constexpr float kMasked = -std::numeric_limits<float>::infinity();
-  const int size = chunk.block_count() * kBlockPositions;
-  chunk.Mask(scores, kMasked);
-
+  Mask(scores, kMasked);
   F32x4 peaks = Splat(kMasked);
-  for (int i = 0; i < size; i += 8) peaks = Max(peaks, Max(Load(scores + i), Load(scores + i + 4)));
-  const float highest = Max(peaks);
-
-  const QuickExp exp;
-  F32x4 totals{};
-  for (int i = 0; i < size; i += 4) {
-    const F32x4 weights = exp(Load(scores + i) - highest);
-    Store(scores + i, weights);
-    totals += weights;
-  }
-  peak[query] = highest;
-  total[query] = Sum(totals);
+#pragma clang loop unroll(disable)
+  for (const float* end = scores + size(); scores != end; scores += 16)
+    peaks = Max(peaks, Max(Max(Load(scores), Load(scores + 4)), Max(Load(scores + 8), Load(scores + 12))));
+  return Max(peaks);
 }
 
 void PartialAttention::Fold(const PartialAttention& next, int query_count, int head_size) {
@@ -52,9 +41,11 @@ void PartialAttention::Fold(const PartialAttention& next, int query_count, int h
   peak = highest;
   total = (total * own_share) + (next.total * next_share);
   for (int query = 0; query < query_count; ++query) {
-    const int start = query * head_size;
-    Scale(&sums[start], own_share[query], head_size);
-    AddScaled(&sums[start], &next.sums[start], next_share[query], head_size);
+    const F32x4 own = Splat(own_share[query]);
+    const F32x4 added = Splat(next_share[query]);
+#pragma clang loop unroll(disable)
+    for (int i = query * head_size; i < (query + 1) * head_size; i += 4)
+      Store(&sums[i], (Load(&sums[i]) * own) + (Load(&next.sums[i]) * added));
   }
 }
 

@@ -43,9 +43,13 @@ struct AttentionChunk {
   int end;
 
   int block_count() const { return (end + kBlockPositions - 1) / kBlockPositions; }
+  int size() const { return block_count() * kBlockPositions; }
 
   // Given a number for each position of the blocks, replaces those that lie outside.
   void Mask(float* row, float value) const;
+
+  // Masks a query's scores with -infinity, and returns the highest.
+  float Peak(float* scores) const;
 
   // The kernels read in runs too short for the processor's prefetcher. This reads the blocks through, side by
   // side, which brings them into the cache at the memory's full speed.
@@ -58,9 +62,6 @@ struct PartialAttention {
   F32x4 total;  // the sum of e^(score - peak)
   std::array<float, size_t{kMaxQueries} * kMaxHeadSize>
       sums;  // the values with those weights: [query][head_size]
-
-  // Turns a query's scores for the chunk's blocks into weights, and sets its peak and total.
-  void Weigh(const AttentionChunk& chunk, int query, float* scores);
 
   // Takes in further positions. Milakov and Gimelshein, 2018.
   void Fold(const PartialAttention& next, int query_count, int head_size);

@@ -3,6 +3,7 @@
 #include <cstddef>
 
 #include "kernels/attention.h"
+#include "kernels/quick_exp.h"
 #include "kernels/vector_ops.h"
 
 namespace nextword {
@@ -33,9 +34,17 @@ void Attend(const AttentionQueries& queries, const AttentionChunk& chunk, Partia
   const int size = queries.head_size;
   std::array<float, size_t{kMaxQueries} * kChunkPositions> scores;
   Score(queries, chunk, scores.data());
+  const QuickExp exp;
   for (int query = 0; query < queries.count; ++query) {
     float* row = &scores[query * kChunkPositions];
-    out.Weigh(chunk, query, row);
+    const float peak = chunk.Peak(row);
+    F32x4 totals{};
+    for (int i = 0; i < chunk.size(); i += 4) {
+      Store(row + i, exp.OfNegative(Load(row + i) - peak));
+      totals += Load(row + i);
+    }
+    out.peak[query] = peak;
+    out.total[query] = Sum(totals);
     float* sum = out.sums.data() + (query * size);
     ClearFloats(sum, size);
     for (int i = chunk.begin; i < chunk.end; ++i) AddScaled(sum, KeyAt(chunk, i, size) + size, row[i], size);

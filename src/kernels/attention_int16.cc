@@ -17,6 +17,7 @@
 
 #include "base/simd.h"
 #include "kernels/attention.h"
+#include "kernels/quick_exp.h"
 #include "kernels/vector_ops.h"
 
 namespace nextword {
@@ -28,10 +29,10 @@ constexpr int kStripOutputs = 8;
 // inequality their dot product fits 32 bits at any head size.
 constexpr float kVectorLength = 32000;
 
-// The largest value times the sum of a chunk's weights fits 32 bits too.
+// A chunk's weights are scaled so that each lane of their vectors sums to at most this. Then each weight fits
+// 16 bits, and the largest value times all of them fits 32.
 constexpr float kMaxValue = 16383;
-constexpr float kMaxWeightSum = 131000;
-constexpr float kMaxWeight = 32767;
+constexpr float kMaxLaneWeight = 32750;
 
 // Where a block's parts start, in units of their own type.
 constexpr int KeyScalesAt(int head_size) { return kBlockPositions * head_size / 2; }
@@ -61,16 +62,6 @@ float QuantizeValue(const float* x, int size, int16_t* out) {
   F32x4 peak{};
   for (int i = 0; i < size; i += 4) peak = Max(peak, Abs(Load(x + i)));
   return Quantize(x, size, Max(peak), kMaxValue, out);
-}
-
-float QuantizeWeights(const float* x, int size, int16_t* out) {
-  F32x4 peak{};
-  F32x4 sum{};
-  for (int i = 0; i < size; i += 8) {
-    peak = Max(peak, Max(Load(x + i), Load(x + i + 4)));
-    sum += Load(x + i) + Load(x + i + 4);
-  }
-  return Quantize(x, size, std::max(Max(peak), Sum(sum) * (kMaxWeight / kMaxWeightSum)), kMaxWeight, out);
 }
 
 void StoreKeyValue(const float* key, const float* value, int head_size, int position, void* block) {
@@ -166,23 +157,47 @@ void Score(const AttentionQueries& queries, const AttentionChunk& chunk, float* 
 }
 
 void Attend(const AttentionQueries& queries, const AttentionChunk& chunk, PartialAttention& out) {
-  std::array<float, size_t{kMaxQueries} * kChunkPositions> scores;
-  Score(queries, chunk, scores.data());
+  std::array<std::array<float, kChunkPositions>, kMaxQueries> scores;
+  Score(queries, chunk, scores[0].data());
 
-  const int size = queries.head_size;
-  RoundedRows inputs;
-  for (int query = 0; query < queries.count; ++query) {
-    float* row = &scores[query * kChunkPositions];
-    out.Weigh(chunk, query, row);
-    for (int block = 0; block < chunk.block_count(); ++block) {
-      const float* value_scales = static_cast<const float*>(chunk.blocks[block]) + ValueScalesAt(size);
-      MultiplyBy(row + (block * kBlockPositions), value_scales, kBlockPositions);
-    }
-    chunk.Mask(row, 0);
-    inputs.scales[query] =
-        QuantizeWeights(row, chunk.block_count() * kBlockPositions, inputs.rows[query].data());
+  std::array<float, kChunkPositions> value_scales;
+  for (int block = 0; block < chunk.block_count(); ++block) {
+    const float* scales = static_cast<const float*>(chunk.blocks[block]) + ValueScalesAt(queries.head_size);
+    for (int i = 0; i < kBlockPositions; i += 4)
+      Store(&value_scales[(block * kBlockPositions) + i], Load(scales + i));
   }
-  kMixValues[queries.count - 1](chunk, inputs, size, out.sums.data());
+  chunk.Mask(value_scales.data(), 0);
+
+  // Each step is done for all queries, so that one's sum can finish while the next one's loop runs.
+  std::array<float, kMaxQueries> peaks;
+  for (int query = 0; query < queries.count; ++query) peaks[query] = chunk.Peak(scores[query].data());
+
+  const QuickExp exp;
+  const int size = chunk.size();
+  std::array<float, kMaxQueries> heaviest_lanes;
+  for (int query = 0; query < queries.count; ++query) {
+    const F32x4 peak = Splat(peaks[query]);
+    F32x4 totals{};
+    F32x4 lanes{};
+#pragma clang loop unroll(disable)
+    for (int i = 0; i < size; i += 4) {
+      const F32x4 weights = exp.RoughlyOfNegative(Load(&scores[query][i]) - peak);
+      const F32x4 scaled = weights * Load(&value_scales[i]);
+      Store(&scores[query][i], scaled);
+      totals += weights;
+      lanes += scaled;
+    }
+    out.peak[query] = peaks[query];
+    out.total[query] = Sum(totals);
+    heaviest_lanes[query] = Max(lanes);
+  }
+
+  RoundedRows weights;
+  for (int query = 0; query < queries.count; ++query) {
+    weights.scales[query] = Quantize(scores[query].data(), size, heaviest_lanes[query], kMaxLaneWeight,
+                                     weights.rows[query].data());
+  }
+  kMixValues[queries.count - 1](chunk, weights, queries.head_size, out.sums.data());
 }
 
 }  // namespace

@@ -45,6 +45,7 @@ constexpr IntegerKernels kKernels = {
     .quantize = Kernels::Quantize,
     .multiply_one = Kernels::MultiplyOne,
     .multiply_pairs = Kernels::MultiplyPairs,
+    .sum_factor = 1 / (Block::Scales::kShrink * Block::Scales::kLift),
     .min_tokens_for_pairs = Kernels::kMinTokensForPairs,
     .operand_block_bytes = sizeof(typename Kernels::Operand),
 };

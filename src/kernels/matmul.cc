@@ -7,7 +7,6 @@
 
 #include "base/simd.h"
 #include "kernels/formats.h"
-#include "kernels/vector_ops.h"
 
 namespace nextword {
 namespace {
@@ -56,11 +55,15 @@ void Clear(std::span<TileColumn> sums) {
   }
 }
 
-void WriteSums(const Product& product, int tile, int first_token, std::span<const TileColumn> sums) {
-  const int rows = std::min(kTileRows, product.matrix->rows() - (tile * kTileRows));
-  float* out = product.out + (static_cast<size_t>(first_token) * product.out_stride) + (tile * kTileRows);
-  for (size_t token = 0; token < sums.size(); ++token)
-    CopyFloats(reinterpret_cast<const float*>(&sums[token]), rows, out + (token * product.out_stride));
+// `rows` are those that the matrix has from this tile on.
+[[gnu::always_inline]] inline void WriteSums(const TileColumn& sums, float factor, int rows, float* out) {
+  if (rows >= kTileRows) {
+#pragma clang loop unroll(full)
+    for (int quad = 0; quad < kTileQuads; ++quad) Store(out + (quad * kQuadRows), sums[quad] * factor);
+    return;
+  }
+#pragma clang loop unroll(disable) vectorize(disable)
+  for (int row = 0; row < rows; ++row) out[row] = reinterpret_cast<const float*>(&sums)[row] * factor;
 }
 
 // NaN is passed over.
@@ -139,8 +142,16 @@ void Matmul::Quantize(const Matrix& matrix, const Pass& pass) {
   }
 }
 
-void Matmul::MultiplyTile(const Matrix& matrix, int index, const Pass& pass, TileColumn* sums) const {
+// A lone token takes only some hundreds of cycles for a tile, so its way here is kept short.
+[[gnu::always_inline]] inline void Matmul::MultiplyTile(const Matrix& matrix, int index, const Pass& pass,
+                                                        TileColumn* sums) const {
   const Tile tile = matrix.tile(index);
+  if (pass.tokens > 1 || pass.kernels == nullptr) return MultiplyBatch(matrix, tile, pass, sums);
+  pass.kernels->multiply_one(tile, operands_.data(), 0, 1, sums);
+  second_terms_.Add(matrix, *pass.kernels, tile, 0, *sums);
+}
+
+void Matmul::MultiplyBatch(const Matrix& matrix, const Tile& tile, const Pass& pass, TileColumn* sums) const {
   const IntegerKernels* integer = pass.kernels;
   const int padded = PaddedTokens(pass.tokens);
   if (integer == nullptr) {
@@ -166,21 +177,26 @@ void Matmul::MultiplyPass(std::span<const Product> products, const Pass& pass, c
   const size_t abreast = finish != nullptr ? products.size() : 1;
   int tiles = 0;
   for (size_t i = 0; i < products.size(); i += abreast) tiles += products[i].matrix->tile_count();
+  const float factor = pass.sum_factor();
   const auto multiply = [=, this](int begin, int end, int /*thread*/) {
     std::array<TileColumn, kMaxPassTokens> sums;
     for (size_t i = 0; i < products.size(); i += abreast) {
-      const Matrix& first = *products[i].matrix;
-      for (int index = std::max(begin, 0); index < std::min(end, first.tile_count()); ++index) {
-        for (const Product& product : products.subspan(i, abreast)) {
-          MultiplyTile(*product.matrix, index, pass, sums.data());
-          WriteSums(product, index, pass.first_token, std::span(sums).first(pass.tokens));
+      const int rows = products[i].matrix->rows();
+      const int tile_count = products[i].matrix->tile_count();
+      const std::span<const Product> group = products.subspan(i, abreast);
+      for (int index = std::max(begin, 0), last = std::min(end, tile_count); index < last; ++index) {
+        for (const auto& [matrix, out, stride] : group) {
+          MultiplyTile(*matrix, index, pass, sums.data());
+          float* to = out + (static_cast<size_t>(pass.first_token) * stride) + (index * kTileRows);
+          for (const TileColumn& column : std::span(sums).first(pass.tokens))
+            WriteSums(column, factor, rows - (index * kTileRows), std::exchange(to, to + stride));
         }
       }
       const int row = begin * kTileRows;
       for (int token = 0; finish != nullptr && token < pass.tokens; ++token)
-        (*finish)(pass.first_token + token, row, std::min(end * kTileRows, first.rows()) - row);
-      begin -= first.tile_count();
-      end -= first.tile_count();
+        (*finish)(pass.first_token + token, row, std::min(end * kTileRows, rows) - row);
+      begin -= tile_count;
+      end -= tile_count;
     }
   };
   // Only in a short loop do fewer pieces matter more than small ones.
@@ -201,7 +217,8 @@ void Matmul::Refine(const Matrix& fine, const float* input, float* logits) {
       TileColumn sums;
       MultiplyTile(fine, index, pass, &sums);
 #pragma clang loop unroll(disable) vectorize(disable)
-      for (int row = 0; row < rows; ++row) out[row] += reinterpret_cast<const float*>(&sums)[row];
+      for (int row = 0; row < rows; ++row)
+        out[row] += reinterpret_cast<const float*>(&sums)[row] * pass.sum_factor();
     }
   });
 }

@@ -56,6 +56,8 @@ class Matmul {
     const float* input;
     int first_token;
     int tokens;
+
+    float sum_factor() const { return kernels != nullptr ? kernels->sum_factor : 1; }
   };
 
   Matmul(ThreadPool& pool, Precision precision, bool dot4, int pass_tokens)
@@ -65,6 +67,7 @@ class Matmul {
   const IntegerKernels* KernelsFor(const Matrix& matrix) const;
   void Quantize(const Matrix& matrix, const Pass& pass);
   void MultiplyTile(const Matrix& matrix, int index, const Pass& pass, TileColumn* sums) const;
+  void MultiplyBatch(const Matrix& matrix, const Tile& tile, const Pass& pass, TileColumn* sums) const;
   void MultiplyPass(std::span<const Product> products, const Pass& pass, const Finish* finish);
   void Refine(const Matrix& fine, const float* input, float* logits);
 

@@ -22,8 +22,8 @@ class SecondTerms {
             const uint8_t* operands);
 
   // Adds their products with a tile of a matrix of that layout, in the order of the blocks.
-  void Add(const Matrix& matrix, const IntegerKernels& kernels, const Tile& tile, int token,
-           TileColumn& sums) const {
+  [[gnu::always_inline]] void Add(const Matrix& matrix, const IntegerKernels& kernels, const Tile& tile,
+                                  int token, TileColumn& sums) const {
     for (const Term* term = &terms_.data()[token * stride_]; term->block != kEnd; ++term) {
       const Tile block = {tile.data + (term->block * matrix.layout().block_bytes), tile.quad_stride, 1};
       TileColumn products;

@@ -152,10 +152,13 @@ void RunTogether(const BatchAttention& batch, int first, int count) {
 }
 
 void ShareTasks(const BatchAttention& batch, int tasks, ThreadPool& pool) {
-  pool.ParallelFor(tasks, [&](int begin, int end, int /*thread*/) {
-    for (int first = begin; first < end; first += kTasksTogether)
-      RunTogether(batch, first, std::min(kTasksTogether, end - first));
-  });
+  pool.ParallelFor(
+      tasks,
+      [&](int begin, int end, int /*thread*/) {
+        for (int first = begin; first < end; first += kTasksTogether)
+          RunTogether(batch, first, std::min(kTasksTogether, end - first));
+      },
+      ThreadPool::Cost::kEven);
 }
 
 // `partials` is [chunks][tasks]. In that order, a row's tasks read memory that lies side by side.

@@ -143,8 +143,7 @@ class Transformer final : public LanguageModel {
                       .observer = observer};
 
     NormalizeStream(layer.mixer_norm);
-    const auto& [first, second, third, fourth] = layer.mixer_inputs;
-    Project(branch_, {{first, unmixed_}, {second, unmixed_}, {third, unmixed_}, {fourth, unmixed_}});
+    ProjectMixerInputs(layer);
     mixer.Remember(step);
 
     // Of the last layer, later tokens need only what its mixer remembers.
@@ -155,12 +154,10 @@ class Transformer final : public LanguageModel {
     mixer.Mix(step);
 
     if (config_.parallel_residual) ComputeHidden(layer);
-    Project(mixed_, {{layer.mixer_out, branch_}});
-    AddToStream(layer.mixer_post_norm);
+    AddToStream(mixed_, layer.mixer_out, layer.mixer_post_norm);
 
     if (!config_.parallel_residual) ComputeHidden(layer);
-    Project(hidden_, {{layer.down, branch_}});
-    AddToStream(layer.feed_forward_post_norm);
+    AddToStream(hidden_, layer.down, layer.feed_forward_post_norm);
   }
 
   // The first half of the feed-forward network. Each thread activates what it has multiplied.
@@ -228,34 +225,24 @@ class Transformer final : public LanguageModel {
     for (int i = 0; i <= last; ++i) observer.OnLens(layer - last + i, {logits_[i], logits_[i + 1]});
   }
 
-  struct Target {
-    const Projection& projection;
-    RowBuffer& out;
-  };
-
-  // Applies up to four projections to one input. Those that the model lacks are skipped, and neighbours with
-  // the same target write side by side.
-  void Project(RowBuffer& input, std::initializer_list<Target> targets) {
-    std::array<Product, 4> products{};
-    std::array<const std::vector<float>*, 4> biases{};
+  // Applies the mixer's projections that the model has. They write side by side.
+  void ProjectMixerInputs(const LayerWeights& layer) {
+    std::array<Product, std::tuple_size_v<decltype(layer.mixer_inputs)>> products{};
     size_t count = 0;
-    bool biased = false;
-    const RowBuffer* last = nullptr;
     int column = 0;
-    for (const auto& [projection, out] : targets) {
+    for (const Projection& projection : layer.mixer_inputs) {
       if (projection.weight.rows() == 0) continue;
-      if (std::exchange(last, &out) != &out) column = 0;
-      biases[count] = &projection.bias;
-      products[count++] = {.matrix = &projection.weight, .out = out[0] + column, .out_stride = out.width()};
+      products[count++] = {&projection.weight, unmixed_[0] + column, unmixed_.width()};
       column += projection.weight.rows();
-      biased |= !projection.bias.empty();
     }
-    matmul_.Multiply(std::span(products).first(count), input[0], row_count_);
-    if (!biased) return;
-    ForEachRow([&](int row) {
-      for (size_t i = 0; i < count; ++i)
-        AddBias(*biases[i], products[i].out + (row * products[i].out_stride));
-    });
+    matmul_.Multiply(std::span(products).first(count), branch_[0], row_count_);
+
+    column = 0;
+    for (const Projection& projection : layer.mixer_inputs) {
+      if (!projection.bias.empty())
+        ForEachRow([&](int row) { AddBias(projection.bias, unmixed_[row] + column); });
+      column += projection.weight.rows();
+    }
   }
 
   void Normalize(const Norm& norm, const float* x, float* out) const {
@@ -268,10 +255,23 @@ class Transformer final : public LanguageModel {
     ForEachRow([&](int row) { Normalize(norm, stream_[row], branch_[row]); });
   }
 
-  void AddToStream(const Norm& post_norm) {
+  // Each thread adds what it has multiplied, unless a norm must first see the whole row.
+  void AddToStream(RowBuffer& input, const Projection& projection, const Norm& post_norm) {
+    const bool post_norms = config_.architecture.post_norms;
+    const auto add = [&](int row, int first, int count) {
+      AddScaled(stream_[row] + first, branch_[row] + first, config_.residual_scale, count);
+    };
+    const auto finish_part = [&](int row, int first, int count) {
+      if (!projection.bias.empty()) Add(branch_[row] + first, &projection.bias[first], count);
+      if (!post_norms) add(row, first, count);
+    };
+    const Matmul::Finish finish = finish_part;
+    const Product product = {&projection.weight, branch_[0], branch_.width()};
+    matmul_.Multiply({&product, 1}, input[0], row_count_, &finish);
+    if (!post_norms) return;
     ForEachRow([&](int row) {
-      if (config_.architecture.post_norms) Normalize(post_norm, branch_[row], branch_[row]);
-      AddScaled(stream_[row], branch_[row], config_.residual_scale, config_.width);
+      Normalize(post_norm, branch_[row], branch_[row]);
+      add(row, 0, config_.width);
     });
   }
 

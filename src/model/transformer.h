@@ -15,7 +15,7 @@ namespace nextword {
 
 // Raise this with any change that alters a bit of any logit. KV pages that were stored with another are
 // passed over.
-inline constexpr int kArithmeticVersion = 2;
+inline constexpr int kArithmeticVersion = 3;
 
 struct Capacity {
   int context_length = 0;

@@ -125,7 +125,7 @@ void Distribution::Weigh() {
       }
 #pragma unroll
       for (size_t i = 0; i < kBlock; i += 4) {
-        const F32x4 mass = (exp(Load(&part.logits[block + i]) - top) + rounder) - rounder;
+        const F32x4 mass = (exp.OfNegative(Load(&part.logits[block + i]) - top) + rounder) - rounder;
         Store(&part.masses[block + i], mass);
         total.Add(mass);
       }

@@ -256,7 +256,10 @@ describe.skipIf(!real)("a real model", () => {
   });
 
   test("does not run on into the next sentence, or pile up full stops", async () => {
-    expect(await best("Dear all,\n\nI hope this email f")).toBe("inds you well.");
+    // The 4-bit file gives the full stop just the chance that a mark needs, so its last bits would decide.
+    using closer = await load((await realGguf(undefined, "q8_0")) as string, { cache: false, threads: 1 });
+    const [greeting] = await closer.complete("Dear all,\n\nI hope this email f", { count: 1 });
+    expect(greeting.text).toBe("inds you well.");
     let text = "Thank you for your help.";
     for (let tabs = 0; tabs < 6; tabs++) text += await best(text);
     expect(text).not.toMatch(/\.\s*\./);

@@ -176,7 +176,7 @@ test("the files of version 1 stay as they are, unless a version is raised", asyn
     [
       "prompt:7b71580c4d551358ff7c05631bb1926c",
       "/prompt-7b71580c4d551358ff7c05631bb1926c.page",
-      "ea056bb4e09b16e5d23fdedfa72a5f76fb8cd8a68b221b73489268b7c09aa36e",
+      "32e13ba8f499da9cb2c921136615132f17c991e27755700f177c305dcb74e739",
     ]
   `);
   if (process.platform !== "win32")

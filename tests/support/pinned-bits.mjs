@@ -26,12 +26,8 @@ const DATA = fileURLToPath(new URL("../fixtures/data", import.meta.url));
  */
 export async function measure(dist, { source, convert, options = {}, tokens }) {
   const nextword = await import(pathToFileURL(join(dist, "index.js")).href);
-  const run = async (/** @type {string} */ path) => {
-    const way = /** @type {const} */ ({ threads: 1, simd: "plain", chunk: tokens });
-    // The last bit of a step's `figures` differs between quick and release builds, and no draw depends on it.
-    const { figures, ...results } = await outcome(nextword, { source: path, options, tokens }, way);
-    return results;
-  };
+  const way = /** @type {const} */ ({ threads: 1, simd: "plain", chunk: tokens });
+  const run = (/** @type {string} */ path) => outcome(nextword, { source: path, options, tokens }, way);
   if (!convert) return run(join(DATA, source));
 
   const folder = await mkdtemp(join(tmpdir(), "nextword-"));

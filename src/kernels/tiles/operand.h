@@ -49,7 +49,7 @@ struct Operand {
       totals.Add(rounded);
     }
     start = Dot::Start(totals);
-    scale = RoundingScale(peak);
+    scale = RoundingScale(peak) * Block::Scales::kLift;
     if constexpr (Block::Scales::kHasMin) total = scale * static_cast<float>(Total(totals.all));
   }
 };

@@ -21,35 +21,37 @@ struct Quants {
   float min = 0;
 };
 
-// A scale that was an f16. Its exponent is rebased to cover 2^-24 to 2^7 with no subnormals and no zero, so
-// that it widens in three operations.
+// A scale that was an f16. It is kept as 16 bits of a float that is kShrink times as large, which then needs
+// only a shift and a mask. Activations' scales are lifted to meet it, and sums are set right at the end.
 struct HalfScale {
   static constexpr bool kHasMin = false;
   static constexpr float kLimit = 256;
-  static constexpr uint32_t kBias = (127U - 24) << 23;
+  static constexpr float kShrink = 0x1p-103F;  // Only the least f16 of all becomes subnormal.
+  static constexpr float kLift = 0x1p60F;
 
   std::array<uint16_t, kQuadRows> codes;
 
   class Reader {
    public:
     F32x4 Scale(const HalfScale& scales) const {
-      return As<F32x4>(((LoadSignExtended(scales.codes.data()) << 13) & mask_) + bias_);
+      return As<F32x4>((LoadSignExtended(scales.codes.data()) << 13) & mask_);
     }
 
    private:
     U32x4 mask_ = LoopConstant(0x8fffe000U);
-    U32x4 bias_ = LoopConstant(kBias);
   };
 
   void Set(int lane, const Quants& quants) {
-    const uint32_t bits = std::bit_cast<uint32_t>(quants.scale) - kBias;
-    codes[lane] = quants.scale == 0 ? 0 : ((bits >> 16) & 0x8000) | ((bits >> 13) & 0x7fff);
+    const auto bits = std::bit_cast<uint32_t>(quants.scale * kShrink);
+    codes[lane] = ((bits >> 16) & 0x8000) | ((bits >> 13) & 0x7fff);
   }
 };
 
 struct FloatScale {
   static constexpr bool kHasMin = false;
   static constexpr float kLimit = INFINITY;
+  static constexpr float kShrink = 1;
+  static constexpr float kLift = 1;
 
   std::array<float, kQuadRows> scales;
 
@@ -64,6 +66,8 @@ struct ScaleAndMin {
   using Reader = FloatScale::Reader;
   static constexpr bool kHasMin = true;
   static constexpr float kLimit = INFINITY;
+  static constexpr float kShrink = 1;
+  static constexpr float kLift = 1;
 
   std::array<float, kQuadRows> scales;
   std::array<float, kQuadRows> mins;
@@ -180,7 +184,7 @@ struct QuantBlock {
 
   void Expand(int quad, TileColumn* out) const {
     const Reader reader;
-    const F32x4 scale = reader.Scale(scales);
+    const F32x4 scale = reader.Scale(scales) * (1 / Scales::kShrink);
     Cursor cursor(*this);
 #pragma clang loop unroll(disable)
     for (int index = 0; index < kGroups; ++index) {

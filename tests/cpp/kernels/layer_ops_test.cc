@@ -51,6 +51,19 @@ TEST(QuickExpTest, KeepsToItsStatedErrorAndRange) {
   EXPECT_TRUE(std::isnan(extremes[3]));
 }
 
+TEST(QuickExpTest, HasShorterWaysForNegativeNumbers) {
+  const QuickExp exp;
+  for (const float noise : Noise(5).Floats(20000, 44)) {
+    const F32x4 x = Splat(-std::abs(noise));
+    ASSERT_EQ(exp.OfNegative(x)[0], exp(x)[0]) << x[0];
+    ASSERT_NEAR(exp.RoughlyOfNegative(x)[0] / std::exp(double{x[0]}), 1, 1.1e-4) << x[0];
+  }
+  const F32x4 extremes = exp.RoughlyOfNegative(F32x4{0, -INFINITY, NAN});
+  EXPECT_EQ(extremes[0], 1);
+  EXPECT_EQ(extremes[1], 0x1p-64F);
+  EXPECT_TRUE(std::isnan(extremes[2]));
+}
+
 TEST(ActivationTest, MatchesTheFormulasAlsoAtExtremes) {
   std::vector<float> input = Noise(2).Floats(400, 12);
   input.insert(input.end(), {0.0F, 1e-20F, 90.0F, -90.0F, 1e6F, -1e6F, 1e30F, -1e30F});
