@@ -1,5 +1,6 @@
+import { Worker } from "node:worker_threads";
 import { type Generating, load, type Model, NextwordError } from "nextword";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { collect, idsOf, stepsOf } from "../support/streams.ts";
 import { expectedOf, tinyModel } from "../support/tiny-models.ts";
 
@@ -223,6 +224,13 @@ describe("a stream that the worker has got ahead of", () => {
     await expect(steps.next()).rejects.toMatchObject(
       way === "abort" ? { name: "AbortError" } : { code: "disposed" },
     );
+  });
+
+  test("is never one with long lists of likely tokens, whose steps travel alone", async () => {
+    using posted = vi.spyOn(Worker.prototype, "postMessage");
+    await collect(model.stream(prompt, { ...options, topLogprobs: 1e6 }));
+    const requests = posted.mock.calls.filter(([{ method }]) => method === "nextSteps");
+    expect(requests).toHaveLength(options.maxTokens);
   });
 
   test("is never a session's own, which holds only the steps that were read", async () => {

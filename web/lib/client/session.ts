@@ -38,6 +38,9 @@ export interface Rules {
   maxTokens: number;
 }
 
+/** Steps with longer lists of likely tokens travel alone, or a burst of them would hold up the caller's thread. */
+const MAX_LISTED_IN_BURST = 100;
+
 /** Frees the sessions that their owners dropped without dispose(). */
 const forgotten = /* @__PURE__ */ new FinalizationRegistry<{ connection: Connection; session: number }>(
   ({ connection, session }) => connection.tell("releaseSession", { session }),
@@ -145,6 +148,7 @@ export class RemoteSession implements Session {
     const { signal, processLogits, ...rest } = checkOptions(given, schemas.generating);
     if (this.#rules.constrained) refuseEndings(rest);
     const options: WireGenerating = { maxTokens: this.#rules.maxTokens, ...this.#withDefaults(rest) };
+    const several = this.#onlyStreams && (options.topLogprobs ?? 0) <= MAX_LISTED_IN_BURST;
     const stream = connection.newId();
     this.#streams.add(stream);
     try {
@@ -152,7 +156,7 @@ export class RemoteSession implements Session {
         const steps = await this.#inTurn(async (session, signals) => {
           const next = await connection.call(
             "nextSteps",
-            { session, stream, several: this.#onlyStreams, ...(first && { options }) },
+            { session, stream, several, ...(first && { options }) },
             signals,
             undefined,
             processLogits,
