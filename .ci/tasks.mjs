@@ -1,4 +1,4 @@
-// The npm scripts: `node .ci/tasks.mjs TASK [ARGUMENTS]`. docs/building.md lists them.
+// The npm scripts: `node .ci/tasks.mjs TASK [ARGUMENTS]`. docs/architecture.md lists them.
 // Files that need npm packages are imported late, since a fresh clone has none yet.
 import { statSync } from "node:fs";
 import { join } from "node:path";

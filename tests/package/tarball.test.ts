@@ -91,11 +91,10 @@ describe("in Node", () => {
     expect(stderr.length).toBeLessThan(2500);
   });
 
-  // The maintainers' page is about a checkout.
   test("the links of the README and the manual lead to files of the package", () => {
     const folder = join(project, "node_modules/nextword");
-    const pages = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter(
-      (file) => file.endsWith(".md") && file !== "docs/architecture.md",
+    const pages = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((file) =>
+      file.endsWith(".md"),
     );
     const linked = pages.flatMap((page) =>
       [

@@ -11,7 +11,7 @@ import { compareView } from "./views/compare.ts";
 import { preamble } from "./views/preamble.ts";
 import { stagesFigure } from "./views/stages.ts";
 
-/** One view by itself, on a prompt that the author sets. */
+/** @hidden One view by itself, on a prompt that the author sets. */
 abstract class FigureElement extends BaseElement {
   static override styles = [BaseElement.styles, viewStyles];
 

@@ -97,7 +97,10 @@ export interface Model extends Tokenizer, Counting, Tasks {
     prompt: Prompt,
     options?: Generating & Templating & Constraining<Given>,
   ): Promise<Result & ValueOf<Given>>;
-  /** Gives the steps of `generate` one at a time. Leaving the loop stops the work. */
+  /**
+   * Gives the steps of `generate` one at a time. The first comes at once, and later ones may come in bursts,
+   * some hundredths of a second apart. Leaving the loop stops the work.
+   */
   stream(prompt: Prompt, options?: Generating & Templating & Constraining): AsyncIterable<Step>;
   /** Searches for the likeliest texts, and gives the finished ones, best first. */
   beamSearch<Given extends Constraint = Constraint>(
@@ -106,7 +109,9 @@ export interface Model extends Tokenizer, Counting, Tasks {
   ): Promise<(Result & { score: number } & ValueOf<Given>)[]>;
   /**
    * How likely the model finds each token of `continuation`. A text is tokenized apart from the prompt, so
-   * start it with its space. With `topLogprobs`, each step lists what the model expected there.
+   * start it with its space. With `topLogprobs`, each step lists what the model expected there. After a chat,
+   * a text is scored as the answer, with no thought before it unless `thinking` is true, and ids as the whole
+   * reply.
    */
   score(
     prompt: Prompt,

@@ -128,6 +128,41 @@ function isPublic(module, member) {
   );
 }
 
+/**
+ * What a class or an interface extends. A parent that is marked `@hidden`, or is made from such a type, gives way to
+ * its own parents. (`@internal` would also strip it from the package's types, which need it.)
+ * @param {Module} module
+ * @param {Node} node
+ * @returns {string[]}
+ */
+function parentsOf(module, node) {
+  /** @type {Node[]} */
+  const parents = node.superClass ? [node.superClass] : (node.extends ?? []);
+  return parents.flatMap(({ start, end }) => {
+    const code = module.text.slice(start, end);
+    const hidden = (code.match(/\w+/g) ?? [])
+      .map((word) => resolve(module, word))
+      .find((each) => each && commentAt(each.module, each.start).startsWith("@hidden"));
+    return hidden ? parentsOf(hidden.module, hidden.node) : [code];
+  });
+}
+
+/**
+ * @param {Module} module
+ * @param {Node} node
+ */
+function headingOf(module, node) {
+  const signature = signatureOf(module, node);
+  const parent = node.superClass ?? node.extends?.[0];
+  if (!parent) return signature;
+  const own = signature.slice(
+    0,
+    signature.lastIndexOf(module.text.slice(parent.start, node.body.start).trim()),
+  );
+  const parents = parentsOf(module, node).join(", ");
+  return parents ? own + parents : own.replace(/\s+extends\s+$/, "");
+}
+
 /** @param {Declaration} declaration */
 function linkFor({ kind, name }) {
   return `[\`${name}\`](#${kind}-${name.toLowerCase()})`;
@@ -170,7 +205,7 @@ function entryFor({ module, name, kind, node, start }, onMention) {
     const gap = comment.includes("\n\n") ? "\n\n" : "\n";
     return [comment, links.length > 0 && `See ${links.join(", ")}.`].filter(Boolean).join(gap);
   };
-  const signature = signatureOf(module, node);
+  const signature = headingOf(module, node);
   const parts = [`### ${kind} ${name}`];
   if (signature !== `${kind} ${name}`) parts.push(`\`\`\`ts\n${signature}\n\`\`\``);
   parts.push(describe(start, signature));

@@ -5,6 +5,7 @@ import type { Context } from "../state/experiment.ts";
 import { textStyles } from "../styles/text.ts";
 import { type Figures, Inside } from "./on-demand.ts";
 
+/** @hidden A figure whose code loads when a page first shows one. */
 abstract class InsideElement extends BaseElement {
   static override styles = [BaseElement.styles, textStyles];
 

@@ -41,6 +41,7 @@ export const NUMBERS = {
   lengthPenalty: spec("length-penalty", "Length penalty", 1, [0, 2, 0.1, 32]),
   seed: spec("seed", "Seed", 0, [0, 2 ** 32 - 1, 1]),
 };
+/** @hidden */
 export type NumberKey = keyof typeof NUMBERS;
 const NUMBER_KEYS = Object.keys(NUMBERS) as NumberKey[];
 
@@ -67,6 +68,7 @@ const CHOICES = {
   stage: ["scores", "constraint", "penalties", "temperature", "trim", "choose"],
   strategy: ["greedy", "sampling", "beams", "you"],
 } as const;
+/** @hidden */
 type Choices = { -readonly [Key in keyof typeof CHOICES]: (typeof CHOICES)[Key][number] };
 
 /**

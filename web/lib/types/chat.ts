@@ -62,9 +62,9 @@ export interface Calling {
  * with the first chat.
  *
  * Some templates, such as Gemma's, accept only a user and an assistant who take turns. If a template rejects
- * a chat, system messages become the user's, neighbours of one role are merged, and it is tried again. If it
- * rejects that too, the call fails with "invalid-argument" and the template's message. A template that cannot
- * be run gives "unsupported", and text prompts still work.
+ * a chat, it is tried with one system message at the start, and then with none: the others become the user's,
+ * and neighbours of one role are merged. If it rejects those too, the call fails with "invalid-argument" and
+ * the template's message. A template that cannot be run gives "unsupported", and text prompts still work.
  *
  * A template comes with a downloaded file, so it is also "unsupported" past these limits:
  *

@@ -33,6 +33,10 @@ export interface FetchOptions extends Abortable {
   /**
    * By default a downloaded model is stored, and the server's caching headers say when to ask whether it has
    * changed. "refresh" always asks, and waits for the answer. `false` neither reads nor fills the cache.
+   *
+   * A new version replaces the stored one only once it is whole and has loaded, so for that time both take up
+   * room. If it cannot be had, the old one is used, and a warning on the console says why. Weights from the
+   * hub are checked against their SHA-256, and a warning says so if the hub gives none.
    */
   cache?: boolean | "refresh";
   /** A mirror of the Hugging Face hub. */
