@@ -8,7 +8,6 @@ import { exampleWith } from "../support/docs.ts";
 import { LLAMA_GGUF_PATH, temporaryFolder } from "../support/model-host.ts";
 import { startServer } from "../support/server.ts";
 import { useVisitor } from "../support/visitor.ts";
-import { footerSays } from "./device/support.ts";
 import { eventually, press } from "./explorer/support.ts";
 
 const GUIDE = "docs/guide.md";
@@ -20,7 +19,7 @@ async function expectStory(page: Page): Promise<void> {
   expect(await page.locator("#story").textContent()).toMatch(/^Once upon a time/);
 }
 
-test("the guide leads to a page that works offline", async () => {
+test("the guide leads to a page that works offline for a visitor who opens no other", async () => {
   const project = temporaryFolder();
   copyFileSync(LLAMA_GGUF_PATH, join(project, "smol.gguf"));
   const commands = ["nextword generate", "nextword site"].map((part) => exampleWith(GUIDE, "sh", part));
@@ -32,9 +31,7 @@ test("the guide leads to a page that works offline", async () => {
   onTestFinished(() => server.close());
   const site = `${server.url}/story-writer/`;
 
-  const page = await visitor.open(site);
-  await footerSays(page, "This page is saved, and works offline.");
-  await page.goto(`${site}story.html`);
+  const page = await visitor.open(`${site}story.html`);
   await page.getByText("The first story downloads").waitFor();
   await expectStory(page);
   await eventually(() => page.evaluate(async () => Boolean(await caches.match("story.html")))).toBe(true);

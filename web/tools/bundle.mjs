@@ -136,5 +136,6 @@ async function bundleApp() {
       rolldownOptions: { input: pages.map((page) => join(app, page)) },
     },
   });
+  await bundleScript("app/offline", "web/app/offline/save-own-page.ts");
   await bundleServiceWorker(join(DIST, "app"));
 }

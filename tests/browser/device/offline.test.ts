@@ -9,7 +9,7 @@ import { launchChromiumWithProfile } from "../../support/browser.ts";
 import { runCli } from "../../support/cli.ts";
 import { LLAMA_GGUF_PATH, temporaryFolder } from "../../support/model-host.ts";
 import { expectWorks, runInPage } from "../../support/page-model.ts";
-import { startServer } from "../../support/server.ts";
+import { type Server, startServer } from "../../support/server.ts";
 import { useVisitor } from "../../support/visitor.ts";
 import { eventually, press } from "../explorer/support.ts";
 import { footerSays, inUse, SIZE, startSite, storedSizes } from "./support.ts";
@@ -157,4 +157,56 @@ test("the owner's own page works offline with the site's copy of the library", a
 
   const { model } = JSON.parse(readFileSync(join(folder, "site.json"), "utf8"));
   await expectWorks(runInPage(await visitor.restart(`${server.url}/mine.html`), model.url), { cached: true });
+});
+
+async function startSiteWithOwnPage(): Promise<{ url: string; folder: string; server: Server }> {
+  const folder = temporaryFolder();
+  expect(await runCli("site", folder, "--model", LLAMA_GGUF_PATH)).toMatchObject({ code: 0 });
+  mkdirSync(join(folder, "mine"));
+  const own = {
+    "index.html": `<link rel="stylesheet" href="look.css?v=2"><img src="missing.png"><p></p>
+      <script type="module" src="main.js"></script><script type="module" src="../offline.js"></script>`,
+    "look.css": "p { color: rgb(1, 2, 3) }",
+    "main.js": `import "../nextword/study.js"; import { word } from "./word.js";
+      document.querySelector("p").textContent = word;`,
+    "word.js": 'export const word = "first";',
+  };
+  for (const [name, text] of Object.entries(own)) writeFileSync(join(folder, "mine", name), text);
+  const server = await startServer({ mounts: { "/site/": folder } });
+  onTestFinished(() => server.close());
+  return { url: `${server.url}/site/`, folder, server };
+}
+
+test("offline.js saves a page that is opened directly, with the latest of its scripts and styles", async () => {
+  const { url, folder, server } = await startSiteWithOwnPage();
+  const page = await visitor.open(`${url}mine/index.html?from=mail`);
+  const saved = (file: string): Promise<string | undefined> =>
+    page.evaluate(async (path) => (await caches.match(path))?.text(), file);
+  await eventually(() => saved("index.html")).toContain("main.js");
+  await eventually(() => saved("word.js")).toContain("first");
+  writeFileSync(join(folder, "mine/word.js"), 'export const word = "second";');
+  await page.reload();
+  await eventually(() => saved("word.js")).toContain("second");
+  await server.close();
+
+  const offline = await visitor.restart(`${url}mine/index.html`);
+  const word = offline.getByText("second");
+  expect(await word.evaluate((element) => getComputedStyle(element).color)).toBe("rgb(1, 2, 3)");
+});
+
+test("offline.js does not bring back a copy that the reader has deleted", async () => {
+  const { url } = await startSiteWithOwnPage();
+  const page = await visitor.open(url);
+  await footerSays(page, SAVED);
+  await openPanel(page);
+  await press(page, "Delete: The copy of this page");
+  await footerSays(page, "This page does not work offline, as you deleted its copy.");
+  await page.addInitScript(`globalThis.sent = 0; ServiceWorker.prototype.postMessage = () => sent++;
+    PerformanceObserver = class extends PerformanceObserver {
+      constructor(hear) { super((list) => { hear(list); globalThis.heard = true; }); }
+    };`);
+  await page.goto(`${url}mine/index.html`);
+  await eventually(() => page.evaluate("globalThis.heard")).toBe(true);
+  expect(await page.evaluate("sent")).toBe(0);
+  expect(await page.evaluate(() => caches.keys())).toEqual([]);
 });

@@ -9,6 +9,11 @@ export interface CopyNews {
   lack?: SaveTrouble | "erased";
 }
 
+/** What a page of the site's owner sends to be saved: the addresses of the files that it has loaded. */
+export interface OwnPageUse {
+  used: string[];
+}
+
 export function copyChannel(scope: string): BroadcastChannel {
   return new BroadcastChannel(`nextword-page ${scope}`);
 }

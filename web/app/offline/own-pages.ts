@@ -1,8 +1,10 @@
 // A site's owner can put pages of their own beside ours, which use the library in nextword/. Most visitors open
-// none, so the library is saved when a page first uses it, together with that page. Their headers stay as they are.
+// none, so the library is saved when a page first uses it, together with that page. A page that includes
+// offline.js also has its own files saved. Their headers stay as they are.
 import { cachePrefix, cachesNamed, copyChannel, hasCopy } from "./copies.ts";
 import {
   fetchedOrSaved,
+  files,
   isNeededHere,
   library,
   savedCopy,
@@ -27,9 +29,24 @@ export async function libraryFile(event: WorkerEvent, path: string): Promise<Res
   return fetchedOrSaved(fetch(event.request), saved);
 }
 
-export async function ownPage({ request }: WorkerEvent): Promise<Response> {
-  const saved = await savedCopy(withoutQuery(request.url), PAGES_CACHE);
+export function isOwnFile({ mode, destination }: Request): boolean {
+  return mode === "navigate" || ["script", "style", "image", "font"].includes(destination);
+}
+
+export async function ownFile({ request }: WorkerEvent): Promise<Response> {
+  const url = request.mode === "navigate" ? withoutQuery(request.url) : request.url;
+  const saved = await savedCopy(url, PAGES_CACHE);
   return fetchedOrSaved(fetch(request), saved);
+}
+
+export async function saveOwnPage(url: string, used: string[]): Promise<void> {
+  await saveLibrary();
+  if (used.includes(scope + DETECTOR)) await saveDetector();
+  const cache = await caches.open(PAGES_CACHE);
+  const own = used.filter((file) => ![...files, ...library].includes(withoutQuery(file).slice(scope.length)));
+  // A missing image must not cost the page its copy.
+  await Promise.allSettled(own.map((file) => cache.add(file)));
+  await cache.add(withoutQuery(url));
 }
 
 async function saveFor(clientId: string): Promise<void> {

@@ -1,7 +1,7 @@
 // Keeps the page's files for offline use, and adds the headers that threads need. Models pass it by:
 // the library has its own cache for them.
 import { type CopyNews, cachePrefix, cachesNamed, copyChannel, hasCopy } from "./copies.ts";
-import { libraryFile, ownPage } from "./own-pages.ts";
+import { isOwnFile, libraryFile, ownFile, saveOwnPage } from "./own-pages.ts";
 import {
   fetchedOrSaved,
   files,
@@ -17,13 +17,15 @@ import {
 const CACHE_PREFIX = cachePrefix("page", scope);
 const CACHE_NAME = CACHE_PREFIX + version;
 
+let saving = Promise.resolve();
+
 if (scope.endsWith("/")) serveSite();
 else addSlash();
 
 function serveSite(): void {
   worker.addEventListener("install", (event) => event.waitUntil(install()));
   worker.addEventListener("activate", (event) => event.waitUntil(worker.clients.claim().then(dropOldCaches)));
-  worker.addEventListener("message", (event) => event.waitUntil(saveAndTell()));
+  worker.addEventListener("message", (event) => event.waitUntil(saveInTurn(event)));
   worker.addEventListener("fetch", (event) => {
     const { request } = event;
     if (request.method !== "GET" || !request.url.startsWith(scope)) return;
@@ -31,7 +33,7 @@ function serveSite(): void {
     if (isHashed(path)) event.respondWith(savedFirst(event, path).then(isolate));
     else if (files.includes(path)) event.respondWith(networkFirst(event, path).then(isolate));
     else if (library.includes(path)) event.respondWith(libraryFile(event, path));
-    else if (request.mode === "navigate") event.respondWith(ownPage(event));
+    else if (isOwnFile(request)) event.respondWith(ownFile(event));
   });
 }
 
@@ -51,8 +53,18 @@ async function install(): Promise<void> {
   await worker.skipWaiting();
 }
 
-async function saveAndTell(): Promise<void> {
-  const news = await saveFiles().then(
+/** A page asks again with each file that it loads, and nothing should be downloaded twice. */
+function saveInTurn(event: WorkerEvent): Promise<void> {
+  saving = saving.then(() => saveAndTell(event));
+  return saving;
+}
+
+async function saveAndTell({ data, source }: WorkerEvent): Promise<void> {
+  const save = async (): Promise<void> => {
+    await saveFiles();
+    if (data !== "save") await saveOwnPage(source.url, data.used);
+  };
+  const news = await save().then(
     (): CopyNews => ({}),
     (error): CopyNews => ({ lack: error instanceof TypeError ? "network" : "storage" }),
   );

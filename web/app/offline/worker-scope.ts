@@ -1,5 +1,6 @@
 // What the parts of the service worker have in common.
 import { hasRelaxedSimd } from "../../shared/simd.ts";
+import type { OwnPageUse } from "./copies.ts";
 
 /** Filled in by the build: the files of the page and of the library, and a hash of them all. */
 declare const BUILD: { version: string; files: string[]; library: string[] };
@@ -7,6 +8,8 @@ declare const BUILD: { version: string; files: string[]; library: string[] };
 export interface WorkerEvent {
   readonly request: Request;
   readonly clientId: string;
+  readonly data: "save" | OwnPageUse;
+  readonly source: { url: string };
   waitUntil(work: Promise<unknown>): void;
   respondWith(response: Response | Promise<Response>): void;
 }
