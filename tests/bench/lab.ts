@@ -41,7 +41,12 @@ export class Lab {
   ) {}
 
   /** The browser gets a profile on disk, since a private window would hold cached models in memory. */
-  static async open(browserName: string, peers: string[], otherBuild: string): Promise<Lab> {
+  static async open(
+    browserName: string,
+    peers: string[],
+    otherBuild: string,
+    chromiumFlags: string[] = [],
+  ): Promise<Lab> {
     const mounts: Record<string, string> = {
       "/nextword/": DIST,
       ...(otherBuild && { [`/${OTHER_BUILD}/`]: otherBuild }),
@@ -50,7 +55,9 @@ export class Lab {
     for (const peer of peers.filter((name) => name.startsWith("wllama")))
       mounts[`/${peer}/`] = await wllamaFolder(peer);
     const profile = await mkdtemp(join(tmpdir(), "nextword-bench-"));
-    const browser = await (browserName === "firefox" ? launchFirefox : launchChromiumWithProfile)(profile);
+    const browser = await (browserName === "firefox"
+      ? launchFirefox(profile)
+      : launchChromiumWithProfile(profile, chromiumFlags));
     return new Lab(browser, await serve({ isolated: true, mounts, pages: { "/": PAGE } }), mounts, profile);
   }
 

@@ -13,7 +13,7 @@ const OPTIONS = {
   suites: {
     type: "string",
     default: "speed,size",
-    help: `"all", or some of ${Object.keys(SUITES).join(", ")}`,
+    help: '"all", or some of those below',
   },
   model: {
     type: "string",
@@ -44,11 +44,20 @@ const OPTIONS = {
   },
 } as const;
 
+const NOTES = `
+Use an idle machine, since figures on two threads collapse when anything else runs. "native" is llama.cpp as
+node-llama-cpp builds it. Peers, llama.cpp's quantizer and the novels (nltk_data, 500 MB) go into the tools' cache.
+A calibrated file takes minutes to make, so it stays there until you delete it, even if the calibrator changes.
+Its name is like SmolLM2-135M-Instruct-q4_0-calibrated.gguf, and a ready file may be copied there.`;
+
 function printHelp(): void {
   console.log("Usage: npm run bench -- [--OPTION VALUE]...   Lists are separated by commas.\n");
   for (const [name, option] of Object.entries(OPTIONS)) {
     console.log(`  --${name.padEnd(12)}${option.help}${option.default && ` (${option.default})`}`);
   }
+  console.log("\nSuites:");
+  for (const [name, [, help]] of Object.entries(SUITES)) console.log(`  ${name.padEnd(14)}${help}`);
+  console.log(NOTES);
 }
 
 function count(text: string): number {
@@ -101,7 +110,7 @@ async function main(): Promise<void> {
     const machine = `${cpus()[0].model}, ${availableParallelism()} cores, load ${loadavg()[0].toFixed(1)}`;
     console.log(`\n${await lab.version()} on ${machine}`);
     if (quick) console.log("NEXTWORD_QUICK is set, so these are not the figures of the build that ships.");
-    for (const suite of suites) await SUITES[suite](lab, settings);
+    for (const suite of suites) await SUITES[suite][0](lab, settings);
   } finally {
     await lab.close();
   }

@@ -151,6 +151,7 @@ function jobFor(
 function inPage(
   title: string,
   name:
+    | "adapters"
     | "context"
     | "batching"
     | "forking"
@@ -269,32 +270,52 @@ const sampler: Suite = async () => {
   printTable("Exact top-p of 0.9 over 49,152 tokens", rows);
 };
 
-export const SUITES: Record<string, Suite> = {
-  speed,
-  versus,
-  size,
-  startup,
-  bandwidth,
-  context: inPage("Decode by context length", "context"),
-  threads,
-  idle,
-  memory,
-  sampler,
-  batching: inPage("Concurrent texts", "batching"),
-  fork: inPage("Forking a session of 1,000 tokens", "forking"),
-  lookup: inPage("Speculation by lookup", "speculation"),
-  draft,
-  turns: inPage("Three chats of 2,000 tokens that take turns", "turns"),
-  stored,
-  scaling,
-  constrained: inPage("Constrained decode", "constrained"),
-  hook: inPage("Decode with a processLogits that changes nothing", "processing"),
-  accuracy,
-  internals: inPage("Looking inside, at 100 tokens", "internals"),
-  abort: inPage("From an abort to the next answer", "aborting"),
-  completion,
-  savings: inNode(keystrokesSaved),
-  languages: inNode(savedInOtherLanguages),
-  corpus: inNode(savedByCorpus),
-  gaps: inNode(gapsFilled),
+/** Each suite, and what `--help` says that it measures. */
+export const SUITES: Record<string, [Suite, string]> = {
+  speed: [
+    speed,
+    "decode after 4 tokens, and prefill, with temperature 0.8, top-k 40, top-p 0.95 and no guesses",
+  ],
+  versus: [versus, "the usual calls with default options, against the build that --build names"],
+  adapters: [
+    inPage("One reply through each interface", "adapters"),
+    "a reply through each adapter, against stream()",
+  ],
+  size: [size, "the JavaScript and WASM that the server is asked for, gzipped"],
+  startup: [startup, "from a model in the browser's cache to the first token, in a new tab"],
+  bandwidth: [bandwidth, "decode, against WASM in Node that only reads as much memory as the file holds"],
+  context: [inPage("Decode by context length", "context"), "decode after 128, 512 and 2,048 tokens"],
+  threads: [threads, "speed with twice as many threads as cores"],
+  idle: [idle, "the CPU that a model uses between calls"],
+  memory: [memory, "peak WASM memory against the file's size, and the main thread's longest pause"],
+  sampler: [sampler, "exact top-p against a full sort, as WASM in Node"],
+  batching: [inPage("Concurrent texts", "batching"), "two, four and eight texts against one"],
+  fork: [inPage("Forking a session of 1,000 tokens", "forking"), "a fork against a decode step"],
+  lookup: [
+    inPage("Speculation by lookup", "speculation"),
+    "guesses from the text, when copying and when rewording",
+  ],
+  draft: [draft, "the same with a draft model"],
+  turns: [
+    inPage("Three chats of 2,000 tokens that take turns", "turns"),
+    "what a turn reads when chats take turns",
+  ],
+  stored: [stored, "a stored prompt against a cold one, in a new tab; it fails if their logits differ"],
+  scaling: [scaling, "thousands of sessions at once, and long beams, on a table"],
+  constrained: [
+    inPage("Constrained decode", "constrained"),
+    "decode under schemas and a pattern, against free decode",
+  ],
+  hook: [
+    inPage("Decode with a processLogits that changes nothing", "processing"),
+    "the cost of processLogits",
+  ],
+  accuracy: [accuracy, "how often classify, extract and a chat are right, in Node"],
+  internals: [inPage("Looking inside, at 100 tokens", "internals"), "a call of internals()"],
+  abort: [inPage("From an abort to the next answer", "aborting"), "the wait after an abort"],
+  completion: [completion, "the wait after a keystroke, typing in real time at 80 words a minute"],
+  savings: [inNode(keystrokesSaved), "the keystrokes that a simulated typist saves in English, in Node"],
+  languages: [inNode(savedInOtherLanguages), "the same in other languages, and in code"],
+  corpus: [inNode(savedByCorpus), "the same with a writer's earlier texts"],
+  gaps: [inNode(gapsFilled), "how many gaps in code are filled rightly"],
 };

@@ -1,5 +1,6 @@
 // This build against another, at what people do most, in one table.
-import type { Lab, Tab } from "./lab.ts";
+import type { Browser, BrowserContext } from "playwright-core";
+import { Lab, type Tab } from "./lab.ts";
 import { interleave, printTable, type Row, type Trials } from "./measure.ts";
 import type { Task } from "./page/tasks.ts";
 import { OTHER_BUILD } from "./runtime.ts";
@@ -7,8 +8,8 @@ import { serialShare } from "./serial-share.ts";
 import type { Settings } from "./settings.ts";
 
 const LONG_PROMPT = 4096;
-/** A long prompt takes so long that it evens out the machine's changes by itself. */
-const MAX_LONG_ROUNDS = 3;
+/** A long prompt or a profile takes so long that it evens out the machine's changes by itself. */
+const FEW_ROUNDS = 3;
 
 export async function versus(lab: Lab, settings: Settings): Promise<void> {
   const builds = settings.otherBuild ? ["nextword", OTHER_BUILD] : ["nextword"];
@@ -45,21 +46,22 @@ export async function versus(lab: Lab, settings: Settings): Promise<void> {
     await time("4 streams at once", "fourStreams", 4 * Math.ceil(decode / 4));
     if (prefill > 0) await time(`prefill of ${prefill}`, "prefill", prefill);
     if (prefill > 0 && long)
-      await time(`prefill of ${LONG_PROMPT}`, "prefill", LONG_PROMPT, Math.min(rounds, MAX_LONG_ROUNDS));
+      await time(`prefill of ${LONG_PROMPT}`, "prefill", LONG_PROMPT, Math.min(rounds, FEW_ROUNDS));
     for (const tab of Object.values(tabs)) await tab.close();
     return rows;
   }
 
-  async function serialShares(url: string): Promise<Row[]> {
-    const browser = "browser" in lab.browser && lab.browser.browser();
-    if (!browser) return [];
+  /** It takes a browser of its own, as a profile shows no function that V8 has inlined. */
+  async function serialShares(file: string): Promise<Row[]> {
+    const own = await Lab.open("chromium", [], settings.otherBuild, ["--js-flags=--no-wasm-inlining"]);
+    const browser = (own.browser as BrowserContext).browser() as Browser;
     const trial = (build: string): Promise<number> =>
-      lab.inTab(async (tab) => {
-        await tab.call("loadBuild", build, url, 2);
+      own.inTab(async (tab) => {
+        await tab.call("loadBuild", build, own.urlOf(file), 2);
         const devtools = await browser.newBrowserCDPSession();
         return 100 * (await serialShare(devtools, () => tab.call("tokensPerSecond", "stream", 2 * decode)));
       });
-    return compare("share of a stream on one thread", "%", trial, 1);
+    return compare("share of a stream on one thread", "%", trial, FEW_ROUNDS).finally(() => own.close());
   }
 
   for (const [index, [label, file]] of [...settings.files].entries()) {
@@ -69,7 +71,10 @@ export async function versus(lab: Lab, settings: Settings): Promise<void> {
       const start = (build: string): Promise<number> =>
         lab.inTab((tab) => tab.call("timeFirstToken", build, url, threads));
       if (threads === 2)
-        rows.push(...(await compare("from the cache to a token", "ms", start)), ...(await serialShares(url)));
+        rows.push(
+          ...(await compare("from the cache to a token", "ms", start)),
+          ...(await serialShares(file)),
+        );
       printTable(`Default options, ${label}, ${threads} thread${threads > 1 ? "s" : ""}`, rows);
     }
   }

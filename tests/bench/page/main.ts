@@ -1,6 +1,7 @@
 // The page's side of the benchmark: the functions that Node calls.
 import { milliseconds } from "../measure.ts";
 import type { Runtime } from "../runtime.ts";
+import { adapters } from "./adapters.ts";
 import * as completion from "./completion.ts";
 import * as features from "./features.ts";
 import * as reuse from "./reuse.ts";
@@ -10,6 +11,7 @@ import * as tasks from "./tasks.ts";
 let runtime: Runtime;
 
 const calls = {
+  adapters,
   ...features,
   ...reuse,
   ...completion,
