@@ -18,6 +18,10 @@ namespace {
 
 constexpr int kMaxSharedChunks = 256;
 
+int GateWidth(const ModelConfig& config) {
+  return config.architecture.gated_attention ? config.query_width() : 0;
+}
+
 // A row's inputs are its queries, keys and values. With gated attention, each query is followed by its gate.
 class AttentionMixer final : public Mixer {
  public:
@@ -28,22 +32,6 @@ class AttentionMixer final : public Mixer {
     return {.input_width = gates_start() + gate_width(),
             .output_width = config_.query_width(),
             .page_bytes = blocks_.bytes()};
-  }
-
-  void AddTensors(TensorTable& table, LayerWeights& layer) const override {
-    const int width = config_.width;
-    if (config_.architecture.fused_qkv) {
-      table.AddProjection("attn_qkv", width, config_.qkv_width(), layer.mixer_inputs[0]);
-    } else {
-      table.AddProjection("attn_q", width, config_.query_width() + gate_width(), layer.mixer_inputs[0]);
-      table.AddProjection("attn_k", width, config_.kv_width(), layer.mixer_inputs[1]);
-      table.AddProjection("attn_v", width, config_.kv_width(), layer.mixer_inputs[2]);
-    }
-    if (config_.architecture.head_norms) {
-      table.AddNorm("attn_q_norm", config_.head_size, layer.query_norm);
-      table.AddNorm("attn_k_norm", config_.head_size, layer.key_norm);
-    }
-    table.AddProjection("attn_output", config_.query_width(), width, layer.mixer_out);
   }
 
   absl::Status Prepare(const Weights& weights) override {
@@ -82,7 +70,7 @@ class AttentionMixer final : public Mixer {
   }
 
  private:
-  int gate_width() const { return config_.architecture.gated_attention ? config_.query_width() : 0; }
+  int gate_width() const { return GateWidth(config_); }
   int gates_start() const { return config_.qkv_width() + gate_width(); }
 
   // Moves the gates behind all that the projections wrote, and closes the gaps.
@@ -129,6 +117,22 @@ class AttentionMixer final : public Mixer {
 };
 
 }  // namespace
+
+void AddAttentionTensors(const ModelConfig& config, TensorTable& table, LayerWeights& layer) {
+  const int width = config.width;
+  if (config.architecture.fused_qkv) {
+    table.AddProjection("attn_qkv", width, config.qkv_width(), layer.mixer_inputs[0]);
+  } else {
+    table.AddProjection("attn_q", width, config.query_width() + GateWidth(config), layer.mixer_inputs[0]);
+    table.AddProjection("attn_k", width, config.kv_width(), layer.mixer_inputs[1]);
+    table.AddProjection("attn_v", width, config.kv_width(), layer.mixer_inputs[2]);
+  }
+  if (config.architecture.head_norms) {
+    table.AddNorm("attn_q_norm", config.head_size, layer.query_norm);
+    table.AddNorm("attn_k_norm", config.head_size, layer.key_norm);
+  }
+  table.AddProjection("attn_output", config.query_width(), width, layer.mixer_out);
+}
 
 std::unique_ptr<Mixer> CreateAttentionMixer(const ModelConfig& config, Precision precision) {
   return std::make_unique<AttentionMixer>(config, precision);

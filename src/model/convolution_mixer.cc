@@ -23,12 +23,6 @@ class ConvolutionMixer final : public Mixer {
     return {.input_width = 3 * width_, .output_width = width_, .page_bytes = kPageTokens * kept_.bytes()};
   }
 
-  void AddTensors(TensorTable& table, LayerWeights& layer) const override {
-    table.AddProjection("shortconv.in_proj", width_, 3 * width_, layer.mixer_inputs[0]);
-    table.AddVector("shortconv.conv", ".weight", tap_count_, layer.taps).rows = width_;
-    table.AddProjection("shortconv.out_proj", width_, width_, layer.mixer_out);
-  }
-
   void Remember(const MixerStep& step) override {
     step.ForEachRow([&](int row) {
       float* gated = step.inputs[row];
@@ -60,6 +54,13 @@ class ConvolutionMixer final : public Mixer {
 };
 
 }  // namespace
+
+void AddConvolutionTensors(const ModelConfig& config, TensorTable& table, LayerWeights& layer) {
+  const int width = config.width;
+  table.AddProjection("shortconv.in_proj", width, 3 * width, layer.mixer_inputs[0]);
+  table.AddVector("shortconv.conv", ".weight", config.tap_count, layer.taps).rows = width;
+  table.AddProjection("shortconv.out_proj", width, width, layer.mixer_out);
+}
 
 std::unique_ptr<Mixer> CreateConvolutionMixer(const ModelConfig& config, Precision precision) {
   return std::make_unique<ConvolutionMixer>(config, precision);

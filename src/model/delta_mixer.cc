@@ -14,6 +14,13 @@
 namespace nextword {
 namespace {
 
+int ValueWidth(const ModelConfig& config) { return config.delta_value_heads * config.delta_head_size; }
+
+// The queries, keys and values.
+int Channels(const ModelConfig& config) {
+  return (2 * config.delta_key_heads * config.delta_head_size) + ValueWidth(config);
+}
+
 void ScaleToLength(float* x, int size, float length) {
   constexpr float kEpsilon = 1e-6F;
   Scale(x, length / std::sqrt(Dot(x, x, size) + kEpsilon), size);
@@ -36,26 +43,13 @@ class DeltaMixer final : public Mixer {
         size_(config.delta_head_size),
         key_heads_(config.delta_key_heads),
         value_heads_(config.delta_value_heads),
-        value_width_(value_heads_ * size_),
-        channels_((2 * key_heads_ * size_) + value_width_) {}
+        value_width_(ValueWidth(config)),
+        channels_(Channels(config)) {}
 
   Sizes sizes() const override {
     return {.input_width = channels_ + value_width_ + (2 * value_heads_),
             .output_width = value_width_,
             .state_bytes = sizeof(float) * (history_size() + (value_width_ * size_))};
-  }
-
-  void AddTensors(TensorTable& table, LayerWeights& layer) const override {
-    const int width = config_.width;
-    table.AddProjection("attn_qkv", width, channels_, layer.mixer_inputs[0]);
-    table.AddProjection("attn_gate", width, value_width_, layer.mixer_inputs[1]);
-    table.AddProjection("ssm_beta", width, value_heads_, layer.mixer_inputs[2]);
-    table.AddProjection("ssm_alpha", width, value_heads_, layer.mixer_inputs[3]);
-    table.AddVector("ssm_conv1d", ".weight", config_.tap_count, layer.taps).rows = channels_;
-    table.AddVector("ssm_dt", ".bias", value_heads_, layer.decay_biases);
-    table.AddVector("ssm_a", "", value_heads_, layer.decay_rates);
-    table.AddNorm("ssm_norm", size_, layer.answer_norm);
-    table.AddProjection("ssm_out", value_width_, width, layer.mixer_out);
   }
 
   // A thread takes a head through all the rows, while its state stays in that core's cache.
@@ -123,6 +117,20 @@ class DeltaMixer final : public Mixer {
 };
 
 }  // namespace
+
+void AddDeltaTensors(const ModelConfig& config, TensorTable& table, LayerWeights& layer) {
+  const int value_heads = config.delta_value_heads;
+  const int width = config.width;
+  table.AddProjection("attn_qkv", width, Channels(config), layer.mixer_inputs[0]);
+  table.AddProjection("attn_gate", width, ValueWidth(config), layer.mixer_inputs[1]);
+  table.AddProjection("ssm_beta", width, value_heads, layer.mixer_inputs[2]);
+  table.AddProjection("ssm_alpha", width, value_heads, layer.mixer_inputs[3]);
+  table.AddVector("ssm_conv1d", ".weight", config.tap_count, layer.taps).rows = Channels(config);
+  table.AddVector("ssm_dt", ".bias", value_heads, layer.decay_biases);
+  table.AddVector("ssm_a", "", value_heads, layer.decay_rates);
+  table.AddNorm("ssm_norm", config.delta_head_size, layer.answer_norm);
+  table.AddProjection("ssm_out", ValueWidth(config), width, layer.mixer_out);
+}
 
 std::unique_ptr<Mixer> CreateDeltaMixer(const ModelConfig& config, Precision /*precision*/) {
   return std::make_unique<DeltaMixer>(config);

@@ -11,4 +11,10 @@ std::unique_ptr<Mixer> CreateMixer(MixerKind kind, const ModelConfig& config, Pr
   return kCreators[kind](config, precision);
 }
 
+void AddMixerTensors(MixerKind kind, const ModelConfig& config, TensorTable& table, LayerWeights& layer) {
+  constexpr std::array kAdders = {AddAttentionTensors, AddConvolutionTensors, AddDeltaTensors};
+  static_assert(kAdders.size() == kMixerKinds);
+  kAdders[kind](config, table, layer);
+}
+
 }  // namespace nextword

@@ -48,9 +48,8 @@ class Mixer {
 
   virtual ~Mixer() = default;
 
-  // These two need no weights, and no call of Prepare.
+  // This needs no weights, and no call of Prepare.
   virtual Sizes sizes() const = 0;
-  virtual void AddTensors(TensorTable& table, LayerWeights& layer) const = 0;
 
   // Once, before the first pass.
   virtual absl::Status Prepare(const Weights& /*weights*/) { return absl::OkStatus(); }
@@ -69,7 +68,14 @@ class Mixer {
 // `config` must outlive the mixer.
 std::unique_ptr<Mixer> CreateMixer(MixerKind kind, const ModelConfig& config, Precision precision);
 
+// Names a layer's tensors. It is no member of Mixer, so that the converter can ask without linking any
+// kernel.
+void AddMixerTensors(MixerKind kind, const ModelConfig& config, TensorTable& table, LayerWeights& layer);
+
 // Each is in the file of its name.
+void AddAttentionTensors(const ModelConfig& config, TensorTable& table, LayerWeights& layer);
+void AddConvolutionTensors(const ModelConfig& config, TensorTable& table, LayerWeights& layer);
+void AddDeltaTensors(const ModelConfig& config, TensorTable& table, LayerWeights& layer);
 std::unique_ptr<Mixer> CreateAttentionMixer(const ModelConfig& config, Precision precision);
 std::unique_ptr<Mixer> CreateConvolutionMixer(const ModelConfig& config, Precision precision);
 std::unique_ptr<Mixer> CreateDeltaMixer(const ModelConfig& config, Precision precision);

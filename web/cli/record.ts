@@ -1,6 +1,5 @@
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
-import { startEncoder } from "../lib/checkpoint/encoder.ts";
 import { MAX_RECORDING_BYTES } from "../lib/worker/recording.ts";
 import {
   type Arguments,
@@ -11,6 +10,7 @@ import {
   parseNumber,
   usageError,
 } from "./command.ts";
+import { startCommandEncoder } from "./command-encoder.ts";
 import { LOAD_FLAGS, loadModel, SOURCE_HELP } from "./model-flags.ts";
 import { Output } from "./output.ts";
 import { type Plan, Recorder } from "./recorder.ts";
@@ -82,7 +82,7 @@ ${SOURCE_HELP}`,
     const model = await loadModel(args, signal);
     try {
       if (model.info.recording) throw usageError("--model is a recording. Name the model itself.");
-      const encoder = await startEncoder();
+      const encoder = await startCommandEncoder();
       const { file, missing, partial } = await withTimeLeft(
         args.has("quiet"),
         "Recording",

@@ -1,7 +1,7 @@
 /** Decides what goes into a recording, and gets it from the model. */
 
-import type { Encoder } from "../lib/checkpoint/encoder.ts";
 import { load, type Model, type Session, type Token } from "../lib/index.ts";
+import type { CommandEncoder } from "./command-encoder.ts";
 import { RecordingFile, type Row } from "./recording-file.ts";
 import type { Search, Visit } from "./recording-searches.ts";
 
@@ -48,14 +48,20 @@ function rankOf(id: number, logits: Float32Array, sorted: Float32Array): number 
 export class Recorder {
   readonly file: RecordingFile;
   readonly #model: Model;
-  readonly #encoder: Encoder;
+  readonly #encoder: CommandEncoder;
   readonly #plan: Plan;
   readonly #prompts: ReadonlyMap<string, Text>;
   readonly #ends: readonly Token[];
   readonly #likeliest = new WeakMap<Row["curve"], Likely[]>();
   #limit = 0;
 
-  private constructor(model: Model, encoder: Encoder, plan: Plan, prompts: Map<string, Text>, ends: Token[]) {
+  private constructor(
+    model: Model,
+    encoder: CommandEncoder,
+    plan: Plan,
+    prompts: Map<string, Text>,
+    ends: Token[],
+  ) {
     this.file = new RecordingFile(encoder, model.info, prompts, plan.seeds);
     this.#model = model;
     this.#encoder = encoder;
@@ -66,7 +72,7 @@ export class Recorder {
 
   static async create(
     model: Model,
-    encoder: Encoder,
+    encoder: CommandEncoder,
     plan: Plan,
     texts: readonly string[],
   ): Promise<Recorder> {

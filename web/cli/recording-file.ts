@@ -1,5 +1,5 @@
 /** A recording while it is being made, and its header. The core writes the body: see src/model/recording.h. */
-import type { Encoder } from "../lib/checkpoint/encoder.ts";
+
 import type { ModelInfo, Token } from "../lib/index.ts";
 import { createHasher } from "../lib/sources/checksums.ts";
 import {
@@ -9,6 +9,7 @@ import {
   RECORDING_VERSION,
   type RecordingHeader,
 } from "../lib/worker/recording.ts";
+import type { CommandEncoder } from "./command-encoder.ts";
 
 /** What the model says after one text. */
 export interface Row {
@@ -19,12 +20,12 @@ export interface Row {
 
 export class RecordingFile {
   readonly #header: RecordingHeader;
-  readonly #writer: InstanceType<Encoder["RecordingWriter"]>;
+  readonly #writer: InstanceType<CommandEncoder["RecordingWriter"]>;
   readonly #emptySize: number;
   readonly #rows = new Map<string, Row>();
 
   constructor(
-    encoder: Encoder,
+    encoder: CommandEncoder,
     info: ModelInfo,
     prompts: ReadonlyMap<string, readonly number[]>,
     seeds: number[],

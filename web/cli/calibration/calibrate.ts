@@ -1,7 +1,7 @@
 // From a checkpoint to a small GGUF file that stays close to it.
 import { totalmem } from "node:os";
 import type { Layout } from "../../lib/checkpoint/convert.ts";
-import { type Encoder, startEncoder } from "../../lib/checkpoint/encoder.ts";
+import { startEncoder } from "../../lib/checkpoint/encoder.ts";
 import { type TensorInfo, writeHeader } from "../../lib/checkpoint/gguf-writer.ts";
 import { WEIGHT_TYPES, type WeightType } from "../../lib/checkpoint/weight-types.ts";
 import { NextwordError } from "../../lib/errors.ts";
@@ -10,6 +10,7 @@ import type { ResolvedSource } from "../../lib/sources/resolve.ts";
 import type { ModelSink } from "../../lib/sources/stream-model.ts";
 import { unwrap } from "../../lib/worker/unwrap.ts";
 import { type Arguments, type Flag, usageError } from "../command.ts";
+import { type CommandEncoder, startCommandEncoder } from "../command-encoder.ts";
 import { hubOptions } from "../model-flags.ts";
 import { readTextFile } from "../read-text.ts";
 import { StagedGguf } from "../staged-gguf.ts";
@@ -86,7 +87,7 @@ export async function calibrate(
   sink: ModelSink,
 ): Promise<void> {
   const { type, text, threads, folder, args, signal } = calibrating;
-  const encoder = await startEncoder();
+  const encoder = await startCommandEncoder();
   const staged = new StagedGguf(folder);
   try {
     await staged.fill(source, "stored", args, signal, (layout) => checkLayout(layout, encoder));
@@ -112,7 +113,7 @@ export async function calibrate(
   }
 }
 
-function checkLayout(layout: Layout | undefined, encoder: Encoder): void {
+function checkLayout(layout: Layout | undefined, encoder: CommandEncoder): void {
   if (!layout)
     throw new NextwordError("unsupported", "Calibrating needs a checkpoint, and this is a GGUF file.");
   const memory = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);

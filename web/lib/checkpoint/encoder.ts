@@ -1,4 +1,4 @@
-// The C++ that only the writers of model files need. It is a small module of its own, built from wasm/encoder.
+// The C++ that only the converter needs. It is a small module of its own, built from wasm/encoder.
 
 import createModule, { type MainModule } from "../../../build/wasm/encoder.js";
 import { NextwordError } from "../errors.ts";
