@@ -24,6 +24,13 @@ class AlignedBuffer {
  public:
   // `count` elements, all zero. The count has 64 bits so that a product of sizes cannot wrap in WebAssembly.
   static absl::StatusOr<AlignedBuffer> Create(uint64_t count) {
+    ASSIGN_OR_RETURN(AlignedBuffer buffer, CreateUnset(count));
+    std::memset(buffer.data(), 0, buffer.size() * sizeof(T));
+    return buffer;
+  }
+
+  // The same, with whatever the memory held.
+  static absl::StatusOr<AlignedBuffer> CreateUnset(uint64_t count) {
     constexpr uint64_t kMaxCount = (std::numeric_limits<size_t>::max() / 2) / sizeof(T);
     void* memory = nullptr;
     const auto bytes = static_cast<size_t>(count * sizeof(T));
@@ -31,7 +38,6 @@ class AlignedBuffer {
       memory = std::aligned_alloc(kCacheLineBytes, ((bytes / kCacheLineBytes) + 1) * kCacheLineBytes);
     }
     if (memory == nullptr) return OutOfMemory("There is no memory for ", count * sizeof(T), " more bytes.");
-    std::memset(memory, 0, bytes);
     return AlignedBuffer(static_cast<T*>(memory), static_cast<size_t>(count));
   }
 

@@ -57,10 +57,17 @@ auto LoopConstant(T value) {
   return Splat(T{hidden});
 }
 
-// Four 16-bit values, each sign-extended to a lane.
+// Four values, each sign-extended to a lane.
 inline U32x4 LoadSignExtended(const uint16_t* source) {
   using I16x4 = int16_t __attribute__((vector_size(8)));
   return As<U32x4>(__builtin_convertvector(LoadAs<I16x4>(source), I32x4));
+}
+
+inline I32x4 LoadSignExtended(const int8_t* source) {
+  const auto bytes = As<I8x16>(Splat(LoadAs<int32_t>(source)));
+  const I16x8 halves =
+      __builtin_convertvector(__builtin_shufflevector(bytes, bytes, 0, 1, 2, 3, 4, 5, 6, 7), I16x8);
+  return __builtin_convertvector(__builtin_shufflevector(halves, halves, 0, 1, 2, 3), I32x4);
 }
 
 // `mask` is the result of a comparison of 32-bit lanes.

@@ -48,7 +48,7 @@ absl::Status SourceModel::OnHeader(const GgufHeader& header) {
     } else {
       std::vector<uint8_t> bytes(tensor.bytes);
       read_(tensor.offset, bytes);
-      RETURN_IF_ERROR(slot->Fill(tensor, 0, bytes, 1));
+      RETURN_IF_ERROR(slot->Fill(tensor, 0, bytes));
     }
   }
   return table.CheckComplete();

@@ -33,6 +33,8 @@ constexpr float kVectorLength = 32000;
 // 16 bits, and the largest value times all of them fits 32.
 constexpr float kMaxValue = 16383;
 constexpr float kMaxLaneWeight = 32750;
+static_assert(((4.0 * kMaxLaneWeight) + (kChunkPositions / 2.0)) * kMaxValue < INT32_MAX,
+              "Rounding adds to each weight.");
 
 // Where a block's parts start, in units of their own type.
 constexpr int KeyScalesAt(int head_size) { return kBlockPositions * head_size / 2; }

@@ -30,13 +30,25 @@ namespace nextword {
 namespace {
 
 template <typename Block>
-void Expand(const Tile& tile, int block, TileColumn* out) {
+void ExpandFloats(const Tile& whole, int block, TileColumn* out) {
+  const Tile tile = whole.Only(block, sizeof(Block));
 #pragma clang loop unroll(disable)
-  for (int quad = 0; quad < kTileQuads; ++quad) tile.At<Block>(quad, block).Expand(quad, out);
+  for (int quad = 0; quad < kTileQuads; ++quad) tile.At<Block>(quad).Expand(quad, out);
 }
 
 template <typename Block>
-constexpr TileLayout kFloatLayout = {Block::kColumns, sizeof(Block), Expand<Block>};
+void ExpandQuants(const Tile& whole, int block, TileColumn* out) {
+  const Tile tile = whole.Only(block, sizeof(Block));
+#pragma clang loop unroll(disable)
+  for (int quad = 0; quad < kTileQuads; ++quad)
+    tile.At<Block>(quad).Expand(tile.UnitsAt<Block>(quad), quad, out);
+}
+
+template <typename Block>
+constexpr TileLayout kFloatLayout = {Block::kColumns, sizeof(Block), 0, ExpandFloats<Block>};
+
+template <typename Block, typename Units = Block::Scales::Units>
+constexpr int kUnitBytes = std::is_empty_v<Units> ? 0 : sizeof(Units);
 
 template <typename Block, template <typename> class UpToSixBits, template <typename> class EightBits,
           typename Kernels = QuantKernels<
@@ -54,7 +66,8 @@ template <typename Block>
 constexpr TileLayout kQuantLayout = {
     .block_columns = Block::kColumns,
     .block_bytes = sizeof(Block),
-    .expand = Expand<Block>,
+    .unit_bytes = kUnitBytes<Block>,
+    .expand = ExpandQuants<Block>,
 #ifdef __wasm_relaxed_simd__
     .portable = &kKernels<Block, RelaxedDot, WideDot>,
     .dot4 = &kKernels<Block, Dot4, WideDot4>,
@@ -67,10 +80,13 @@ constexpr TileLayout kQuantLayout = {
 // A quantized format is a struct laid out as one block of a file, which decodes to `kParts` blocks of a tile.
 template <typename Format>
 WeightFault SetQuantRow(const uint8_t* source, int columns, int lane, uint8_t* quad) {
+  static_assert(alignof(Format) == 1, "It is read where it lies, since pool threads must not use memcpy.");
   auto* block = reinterpret_cast<Format::Block*>(quad);
+  [[maybe_unused]] auto* units = reinterpret_cast<Format::Block::Scales::Units*>(quad);
   for (const auto* end = block + (columns / Format::Block::kColumns); block != end;
        source += sizeof(Format)) {
-    const auto stored = LoadAs<Format>(source);
+    const auto& stored = *reinterpret_cast<const Format*>(source);
+    if constexpr (kUnitBytes<typename Format::Block> > 0) (--units)->Set(lane, stored.Decode(0));
 #pragma clang loop unroll(disable)
     for (int part = 0; part < Format::kParts; ++part, ++block) {
       const WeightFault fault = block->Set(lane, stored.Decode(part));

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 #include <array>
-
-#include "base/thread_pool.h"
+#include <atomic>
 
 namespace nextword {
 
@@ -34,7 +33,7 @@ absl::Status Matrix::Allocate(const std::vector<Group>& groups, int threads) {
   }
   if (bytes == 0) return absl::OkStatus();
   const auto buffer = std::make_shared<AlignedBuffer<uint8_t>>();
-  ASSIGN_OR_RETURN(*buffer, AlignedBuffer<uint8_t>::Create(bytes));
+  ASSIGN_OR_RETURN(*buffer, AlignedBuffer<uint8_t>::CreateUnset(bytes));
 
   uint8_t* next = buffer->data();
   for (int thread = 0; thread < threads; ++thread) {
@@ -50,8 +49,9 @@ absl::Status Matrix::Allocate(const std::vector<Group>& groups, int threads) {
       for (auto lead = group.begin(); lead != group.end(); lead += abreast) {
         for (; share > 0 && std::ssize((*lead)->tiles_) < (*lead)->tile_count(); --share) {
           for (Matrix* matrix : std::span(lead, abreast)) {
+            next += matrix->units_bytes();
             matrix->tiles_.push_back(next);
-            next += matrix->blocks_ * matrix->layout().block_bytes;
+            next += matrix->blocks_bytes();
           }
         }
       }
@@ -85,26 +85,43 @@ uint64_t Matrix::SplitIntoPlanes() {
   return bytes() - whole_bytes;
 }
 
-absl::Status Matrix::SetRows(int first_row, std::span<const uint8_t> bytes) {
+absl::Status Matrix::SetRows(int first_row, std::span<const uint8_t> bytes, ThreadPool* pool) {
   const auto row_bytes = static_cast<size_t>(FileBytes(type(), columns_));
   if (first_row < 0 || first_row >= rows_ || bytes.size() % row_bytes != 0 ||
       bytes.size() / row_bytes > static_cast<size_t>(rows_ - first_row)) {
     return InvalidArgument("The data is not a run of whole rows of the matrix.");
   }
-  if (fine_) RETURN_IF_ERROR(fine_->SetRows(first_row, bytes));
-  for (int row = first_row; !bytes.empty(); ++row, bytes = bytes.subspan(row_bytes)) {
-    uint8_t* quad = tiles_[row / kTileRows] + (row % kTileRows / kQuadRows * quad_stride_);
-    switch (format_->set_row(bytes.data(), columns_, row % kQuadRows, quad)) {
+  const auto count = static_cast<int>(bytes.size() / row_bytes);
+  const auto set = [&](int i) { return SetRow(first_row + i, &bytes[i * row_bytes]); };
+  constexpr size_t kMinBytesToShare = 1 << 17;  // Fewer are set before a thread has woken.
+  if (pool != nullptr && bytes.size() >= kMinBytesToShare) {
+    std::atomic<bool> sound = true;
+    pool->ParallelFor(count, [&](int begin, int end, int /*thread*/) {
+      for (int i = begin; i < end; ++i) {
+        if (set(i) != WeightFault::kNone) sound = false;
+      }
+    });
+    if (sound) return absl::OkStatus();
+  }
+  // Going in order also finds the first of several faults.
+  for (int i = 0; i < count; ++i) {
+    switch (set(i)) {
       case WeightFault::kNone:
         break;
       case WeightFault::kNotFinite:
-        return BadModel("Row ", row, " has a weight that is NaN or infinite.");
+        return BadModel("Row ", first_row + i, " has a weight that is NaN or infinite.");
       case WeightFault::kScaleTooLarge:
-        return BadModel("Row ", row, " has a block whose scale is ", fine_ ? 16 : 256,
+        return BadModel("Row ", first_row + i, " has a block whose scale is ", fine_ ? 16 : 256,
                         " or more, far beyond any trained model's.");
     }
   }
   return absl::OkStatus();
+}
+
+WeightFault Matrix::SetRow(int row, const uint8_t* source) {
+  uint8_t* quad = tiles_[row / kTileRows] + (row % kTileRows / kQuadRows * quad_stride_);
+  const WeightFault fault = format_->set_row(source, columns_, row % kQuadRows, quad);
+  return fine_ && fault == WeightFault::kNone ? fine_->SetRow(row, source) : fault;
 }
 
 void Matrix::ReadRow(int row, float* out) const {

@@ -8,6 +8,7 @@
 
 #include "base/aligned_buffer.h"
 #include "base/status.h"
+#include "base/thread_pool.h"
 #include "kernels/formats.h"
 #include "kernels/tiles/tile.h"
 #include "kernels/weight_type.h"
@@ -44,7 +45,7 @@ class Matrix {
   const Matrix* fine() const { return fine_.get(); }
 
   // Takes whole rows, as a GGUF file stores them, at any alignment. Refuses NaN and infinite weights.
-  absl::Status SetRows(int first_row, std::span<const uint8_t> bytes);
+  absl::Status SetRows(int first_row, std::span<const uint8_t> bytes, ThreadPool* pool = nullptr);
 
   // Writes the `columns` weights of a row.
   void ReadRow(int row, float* out) const;
@@ -61,9 +62,13 @@ class Matrix {
   Tile tile(int index) const { return {tiles_[index], quad_stride_, blocks_}; }
 
  private:
+  WeightFault SetRow(int row, const uint8_t* source);
   bool awaits_memory() const { return rows_ > 0 && !buffer_; }
+  // Of one quad.
+  size_t units_bytes() const { return static_cast<size_t>(columns_ / kUnitColumns) * layout().unit_bytes; }
+  uint64_t blocks_bytes() const { return static_cast<uint64_t>(blocks_) * layout().block_bytes; }
   uint64_t plane_bytes() const {
-    return uint64_t{kTileQuads} * tile_count() * blocks() * layout().block_bytes;
+    return uint64_t{kTileQuads} * tile_count() * (units_bytes() + blocks_bytes());
   }
 
   const WeightFormat* format_ = &EmptyFormat();

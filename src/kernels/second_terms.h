@@ -25,7 +25,7 @@ class SecondTerms {
   [[gnu::always_inline]] void Add(const Matrix& matrix, const IntegerKernels& kernels, const Tile& tile,
                                   int token, TileColumn& sums) const {
     for (const Term* term = &terms_.data()[token * stride_]; term->block != kEnd; ++term) {
-      const Tile block = {tile.data + (term->block * matrix.layout().block_bytes), tile.quad_stride, 1};
+      const Tile block = tile.Only(term->block, matrix.layout().block_bytes);
       TileColumn products;
       kernels.multiply_one(block, term->operand.data(), 0, 1, &products);
       for (int quad = 0; quad < kTileQuads; ++quad) sums[quad] += products[quad];

@@ -158,7 +158,7 @@ void ShareTasks(const BatchAttention& batch, int tasks, ThreadPool& pool) {
         for (int first = begin; first < end; first += kTasksTogether)
           RunTogether(batch, first, std::min(kTasksTogether, end - first));
       },
-      ThreadPool::Cost::kEven);
+      batch.rows.size() == 1 ? ThreadPool::Cost::kEven : ThreadPool::Cost::kUneven);
 }
 
 // `partials` is [chunks][tasks]. In that order, a row's tasks read memory that lies side by side.

@@ -95,7 +95,7 @@ class Loader::Builder final : public GgufSink {
   absl::Status OnRows(size_t tensor, int64_t first_row, std::span<const uint8_t> rows) override {
     if (slots_[tensor] == nullptr) return absl::OkStatus();
     fingerprint_.AddRows(header_->tensors[tensor], first_row, rows);
-    return slots_[tensor]->Fill(header_->tensors[tensor], static_cast<int>(first_row), rows, pool_.size());
+    return slots_[tensor]->Fill(header_->tensors[tensor], static_cast<int>(first_row), rows, &pool_);
   }
 
  private:

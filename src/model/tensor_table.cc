@@ -21,13 +21,13 @@ absl::Status Allocate(LayerWeights& layer, int threads) {
 }  // namespace
 
 absl::Status TensorSlot::Fill(const TensorInfo& tensor, int first_row, std::span<const uint8_t> bytes,
-                              int threads) const {
+                              ThreadPool* pool) const {
   const auto set_rows = [&](Matrix& target, int first) {
-    const absl::Status status = target.SetRows(first, bytes);
+    const absl::Status status = target.SetRows(first, bytes, pool);
     return status.ok() ? status : BadModel("The tensor ", name, " is damaged. ", status.message());
   };
   if (layer != nullptr) {
-    RETURN_IF_ERROR(Allocate(*layer, threads));
+    RETURN_IF_ERROR(Allocate(*layer, pool != nullptr ? pool->size() : 1));
   } else if (matrix != nullptr) {
     RETURN_IF_ERROR(Matrix::Allocate({{matrix}}, 1));
   }
@@ -70,7 +70,7 @@ TensorTable::TensorTable(const ModelConfig& config, int token_count, Weights& we
 void TensorTable::AddLayer(const ModelConfig& config, MixerKind mixer, LayerWeights& layer) {
   const int width = config.width;
   AddNorm("attn_norm", width, layer.mixer_norm);
-  CreateMixer(mixer, config, Precision::kFast)->AddTensors(*this, layer);
+  AddMixerTensors(mixer, config, *this, layer);
 
   AddNorm(architecture_.feed_forward_norm, width, layer.feed_forward_norm);
   if (architecture_.gated) AddProjection("ffn_gate", width, config.hidden_width, layer.gate);

@@ -28,7 +28,7 @@ struct TensorSlot {
   // Takes the next rows of the tensor that claimed this slot. Its memory, or its layer's, is taken only
   // once they arrive, so a header alone cannot cause a large allocation.
   absl::Status Fill(const TensorInfo& tensor, int first_row, std::span<const uint8_t> bytes,
-                    int threads) const;
+                    ThreadPool* pool = nullptr) const;
 };
 
 class TensorTable {

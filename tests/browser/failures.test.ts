@@ -69,17 +69,18 @@ async function asGguf(checkpoint: Checkpoint): Promise<Buffer> {
 }
 
 /** The small Llama, made 10 MB or more by tokens that it never picks. */
-function paddedLlama(): Promise<Buffer> {
+function paddedCheckpoint(): Checkpoint {
   const rows = 40_000;
-  const checkpoint = new Checkpoint("llama").configure({ vocab_size: rows }).editTensors((tensors) => {
+  return new Checkpoint("llama").configure({ vocab_size: rows }).editTensors((tensors) => {
     for (const tensor of [tensors["model.embed_tokens.weight"], tensors["lm_head.weight"]]) {
       if (!tensor) continue;
       tensor.data = Buffer.concat([tensor.data], (tensor.data.length / (tensor.shape[0] ?? 1)) * rows);
       tensor.shape[0] = rows;
     }
   });
-  return asGguf(checkpoint);
 }
+
+const paddedLlama = (): Promise<Buffer> => asGguf(paddedCheckpoint());
 
 /** Keeps two calls running until both fail, and then makes a third. Gives the three errors. */
 async function errorsOf({ source, text }: { source: library.ModelSource; text: string }) {
@@ -126,6 +127,17 @@ describe.each([
   test("so does a trap in a pool thread, for which the worker is waiting", async () => {
     const source = (await hosted(LLAMA_GGUF)).url;
     expect(await run(trapInLoop(), errorsOf, { source, text: "a" })).toEqual(thrice("crashed", /trapped/));
+  });
+
+  test("and one while the threads load the weights", async () => {
+    const untilFailure = async (url: string) => {
+      try {
+        while (true) (await nextword.load(url, { threads: 2, cache: false })).dispose();
+      } catch (error) {
+        return (error as library.NextwordError).code;
+      }
+    };
+    expect(await run(trapInLoop(), untilFailure, (await hosted(await paddedLlama())).url)).toBe("crashed");
   });
 
   test("and one for which nobody is waiting", async () => {
@@ -238,6 +250,9 @@ test("pool threads use no bulk instruction that Safari 26.2 would trap on", asyn
   const sources = [long, ...["gpt2", "gemma3"].map((name) => new Checkpoint(name))];
   const exercise = async () => {
     const options: library.LoadOptions[] = [{ precision: "f32" }, { quantize: "q8_0" }, { quantize: "q4_0" }];
+    // The threads also share the loading of a large tensor.
+    for (const option of options)
+      (await nextword.load(paddedCheckpoint().picked(), { threads: 2, simd: "plain", ...option })).dispose();
     for (const source of sources) {
       for (const option of options) {
         using model = await nextword.load(source.picked(), { threads: 2, simd: "plain", ...option });

@@ -10,7 +10,7 @@
 
 namespace nextword::formats {
 
-struct IQ4_NL {
+struct [[gnu::packed]] IQ4_NL {
   using Block = QuantBlock<4, 32, FloatScale, UnevenLevels>;  // A HalfScale cannot be zero, nor can a level.
   static constexpr int kParts = 1;
 

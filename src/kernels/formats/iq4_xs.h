@@ -11,7 +11,7 @@
 
 namespace nextword::formats {
 
-struct IQ4_XS {
+struct [[gnu::packed]] IQ4_XS {
   using Block = IQ4_NL::Block;
   static constexpr int kParts = 8;
 

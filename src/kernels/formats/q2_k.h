@@ -10,8 +10,8 @@
 
 namespace nextword::formats {
 
-struct Q2_K {
-  using Block = QuantBlock<4, 16, ScaleAndMin>;
+struct [[gnu::packed]] Q2_K {
+  using Block = QuantBlock<4, 16, KScaleAndMin>;
   static constexpr int kParts = 16;
 
   std::array<uint8_t, kParts> scales;  // The minimum is the high nibble.
@@ -20,9 +20,8 @@ struct Q2_K {
   uint16_t min_unit;
 
   Quants Decode(int part) const {
-    return {{TwoBits(quants, part)},
-            HalfToFloat(scale_unit) * static_cast<float>(scales[part] & 15),
-            -HalfToFloat(min_unit) * static_cast<float>(scales[part] >> 4)};
+    return Quants::Counted({TwoBits(quants, part)}, {scales[part] & 15, HalfToFloat(scale_unit)},
+                           {scales[part] >> 4, -HalfToFloat(min_unit)});
   }
 };
 

@@ -10,9 +10,9 @@
 
 namespace nextword::formats {
 
-struct Q3_K {
+struct [[gnu::packed]] Q3_K {
   // Q6_K's layout wastes memory on so few bits, but needs no further kernels.
-  using Block = QuantBlock<6, 16, FloatScale>;
+  using Block = QuantBlock<6, 16, KScale>;
   static constexpr int kParts = 16;
 
   std::array<uint8_t, 32> high_bits;
@@ -25,8 +25,8 @@ struct Q3_K {
     const U8x16 quants = TwoBits(low_bits, part) | (BitField(&high_bits[part % 2 * 16], part / 2, 1) << 2);
     const int nibble = (scale_nibbles[part % 8] >> (part / 8 * 4)) & 15;
     const int top = (scale_tops[part % 4] >> (part / 4 * 2)) & 3;
-    return {{quants + uint8_t{Block::kOffset - 4}},
-            HalfToFloat(scale_unit) * static_cast<float>((top << 4) + nibble - 32)};
+    return Quants::Counted({quants + uint8_t{Block::kOffset - 4}},
+                           {(top << 4) + nibble - 32, HalfToFloat(scale_unit)});
   }
 };
 

@@ -10,7 +10,7 @@
 
 namespace nextword::formats {
 
-struct Q4_0 {
+struct [[gnu::packed]] Q4_0 {
   using Block = QuantBlock<4, 32, HalfScale>;
   static constexpr int kParts = 1;
 

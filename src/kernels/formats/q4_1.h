@@ -10,7 +10,7 @@
 
 namespace nextword::formats {
 
-struct Q4_1 {
+struct [[gnu::packed]] Q4_1 {
   using Block = QuantBlock<4, 32, ScaleAndMin>;
   static constexpr int kParts = 1;
 

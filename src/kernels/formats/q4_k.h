@@ -11,7 +11,7 @@
 namespace nextword::formats {
 
 // The start of a Q4_K or Q5_K block.
-struct PartScales {
+struct [[gnu::packed]] PartScales {
   uint16_t scale_unit;
   uint16_t min_unit;
   // Parts 0 to 3 have the low 6 bits of bytes 0 to 3 (scales) and 4 to 7 (minimums). Parts 4 to 7 have a
@@ -21,8 +21,7 @@ struct PartScales {
   Quants Apply(int part, const std::array<U8x16, 2>& values) const {
     const int scale = part < 4 ? packed[part] & 63 : (packed[part + 4] & 15) | ((packed[part - 4] >> 6) << 4);
     const int min = part < 4 ? packed[part + 4] & 63 : (packed[part + 4] >> 4) | ((packed[part] >> 6) << 4);
-    return {values, HalfToFloat(scale_unit) * static_cast<float>(scale),
-            -HalfToFloat(min_unit) * static_cast<float>(min)};
+    return Quants::Counted(values, {scale, HalfToFloat(scale_unit)}, {min, -HalfToFloat(min_unit)});
   }
 };
 
@@ -32,8 +31,8 @@ inline std::array<U8x16, 2> PartNibbles(const std::array<uint8_t, 128>& nibbles,
   return {BitField(run, part % 2 * 4, 4), BitField(run + 16, part % 2 * 4, 4)};
 }
 
-struct Q4_K {
-  using Block = QuantBlock<4, 32, ScaleAndMin>;
+struct [[gnu::packed]] Q4_K {
+  using Block = QuantBlock<4, 32, KScaleAndMin>;
   static constexpr int kParts = 8;
 
   PartScales scales;

@@ -10,7 +10,7 @@
 
 namespace nextword::formats {
 
-struct Q5_0 {
+struct [[gnu::packed]] Q5_0 {
   using Block = QuantBlock<5, 32, HalfScale>;
   static constexpr int kParts = 1;
 

@@ -10,7 +10,7 @@
 
 namespace nextword::formats {
 
-struct Q5_1 {
+struct [[gnu::packed]] Q5_1 {
   using Block = QuantBlock<5, 32, ScaleAndMin>;
   static constexpr int kParts = 1;
 

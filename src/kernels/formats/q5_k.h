@@ -9,8 +9,8 @@
 
 namespace nextword::formats {
 
-struct Q5_K {
-  using Block = QuantBlock<5, 32, ScaleAndMin>;
+struct [[gnu::packed]] Q5_K {
+  using Block = QuantBlock<5, 32, KScaleAndMin>;
   static constexpr int kParts = 8;
 
   PartScales scales;

@@ -10,8 +10,8 @@
 
 namespace nextword::formats {
 
-struct Q6_K {
-  using Block = QuantBlock<6, 16, FloatScale>;
+struct [[gnu::packed]] Q6_K {
+  using Block = QuantBlock<6, 16, KScale>;
   static constexpr int kParts = 16;
 
   // Each half of the block has 64 bytes of nibbles and 32 of 2-bit fields. Both fill from their low bits up.
@@ -25,7 +25,7 @@ struct Q6_K {
     const int index = part % 8;
     const U8x16 low = BitField(&nibbles[(half * 64) + (index % 4 * 16)], index / 4 * 4, 4);
     const U8x16 high = TwoBits(high_bits, part);
-    return {{low | (high << 4)}, HalfToFloat(scale_unit) * static_cast<float>(scales[part])};
+    return Quants::Counted({low | (high << 4)}, {scales[part], HalfToFloat(scale_unit)});
   }
 };
 

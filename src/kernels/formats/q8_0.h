@@ -10,7 +10,7 @@
 
 namespace nextword::formats {
 
-struct Q8_0 {
+struct [[gnu::packed]] Q8_0 {
   using Block = QuantBlock<8, 32, HalfScale>;
   static constexpr int kParts = 1;
 

@@ -19,12 +19,38 @@ struct Quants {
   std::array<U8x16, 2> values;
   float scale;
   float min = 0;
+
+  // In the K types, each of those is a small whole number times a unit.
+  struct Count {
+    int count;
+    float unit;
+
+    float value() const { return unit * static_cast<float>(count); }
+  };
+  Count scale_count{};
+  Count min_count{};
+
+  static Quants Counted(const std::array<U8x16, 2>& values, Count scale) {
+    return {values, scale.value(), 0, scale, {}};
+  }
+  static Quants Counted(const std::array<U8x16, 2>& values, Count scale, Count min) {
+    return {values, scale.value(), min.value(), scale, min};
+  }
+};
+
+// What a way to keep a block's scales has, unless it says otherwise.
+struct PlainScales {
+  static constexpr bool kHasMin = false;
+  static constexpr float kLimit = INFINITY;
+  static constexpr float kShrink = 1;
+  static constexpr float kLift = 1;
+
+  struct Units {};
 };
 
 // A scale that was an f16. It is kept as 16 bits of a float that is kShrink times as large, which then needs
 // only a shift and a mask. Activations' scales are lifted to meet it, and sums are set right at the end.
-struct HalfScale {
-  static constexpr bool kHasMin = false;
+struct HalfScale : PlainScales {
   static constexpr float kLimit = 256;
   static constexpr float kShrink = 0x1p-103F;  // Only the least f16 of all becomes subnormal.
   static constexpr float kLift = 0x1p60F;
@@ -33,7 +59,7 @@ struct HalfScale {
 
   class Reader {
    public:
-    F32x4 Scale(const HalfScale& scales) const {
+    F32x4 Scale(const HalfScale& scales, Units /*units*/) const {
       return As<F32x4>((LoadSignExtended(scales.codes.data()) << 13) & mask_);
     }
 
@@ -47,27 +73,20 @@ struct HalfScale {
   }
 };
 
-struct FloatScale {
-  static constexpr bool kHasMin = false;
-  static constexpr float kLimit = INFINITY;
-  static constexpr float kShrink = 1;
-  static constexpr float kLift = 1;
-
+struct FloatScale : PlainScales {
   std::array<float, kQuadRows> scales;
 
   struct Reader {
-    static F32x4 Scale(const auto& scales) { return Load(scales.scales.data()); }
+    static F32x4 Scale(const auto& kept, Units /*units*/) { return Load(kept.scales.data()); }
+    static F32x4 Min(const auto& kept, Units /*units*/) { return Load(kept.mins.data()); }
   };
 
   void Set(int lane, const Quants& quants) { scales[lane] = quants.scale; }
 };
 
-struct ScaleAndMin {
+struct ScaleAndMin : PlainScales {
   using Reader = FloatScale::Reader;
   static constexpr bool kHasMin = true;
-  static constexpr float kLimit = INFINITY;
-  static constexpr float kShrink = 1;
-  static constexpr float kLift = 1;
 
   std::array<float, kQuadRows> scales;
   std::array<float, kQuadRows> mins;
@@ -77,6 +96,67 @@ struct ScaleAndMin {
     mins[lane] = quants.min;
   }
 };
+
+struct CountedScale : PlainScales {
+  std::array<int8_t, kQuadRows> counts;
+
+  struct Units {
+    std::array<float, kQuadRows> scales;
+
+    void Set(int lane, const Quants& quants) { scales[lane] = quants.scale_count.unit; }
+  };
+
+  struct Reader {
+    static F32x4 Scale(const CountedScale& kept, const Units& units) {
+      return Load(units.scales.data()) * ToFloat(LoadSignExtended(kept.counts.data()));
+    }
+  };
+
+  void Set(int lane, const Quants& quants) { counts[lane] = static_cast<int8_t>(quants.scale_count.count); }
+};
+
+struct CountedScaleAndMin : PlainScales {
+  static constexpr bool kHasMin = true;
+
+  std::array<uint16_t, kQuadRows> counts;  // The minimum's is the high byte.
+
+  struct Units {
+    std::array<float, kQuadRows> scales;
+    std::array<float, kQuadRows> mins;
+
+    void Set(int lane, const Quants& quants) {
+      scales[lane] = quants.scale_count.unit;
+      mins[lane] = quants.min_count.unit;
+    }
+  };
+
+  class Reader {
+   public:
+    F32x4 Scale(const CountedScaleAndMin& kept, const Units& units) const {
+      return Load(units.scales.data()) * ToFloat(As<I32x4>(LoadSignExtended(kept.counts.data()) & low_byte_));
+    }
+    static F32x4 Min(const CountedScaleAndMin& kept, const Units& units) {
+      return Load(units.mins.data()) * ToFloat(As<I32x4>(LoadSignExtended(kept.counts.data()) >> 8));
+    }
+
+   private:
+    U32x4 low_byte_ = LoopConstant(0xffU);
+  };
+
+  void Set(int lane, const Quants& quants) {
+    counts[lane] = quants.scale_count.count | (quants.min_count.count << 8);
+  }
+};
+
+// Both ways give the same bits. Counts take a fifth less memory, which makes decode faster, except with plain
+// SIMD, whose kernels have no time to spare for them.
+#if defined(__wasm_simd128__) && !defined(__wasm_relaxed_simd__)
+using KScale = FloatScale;
+using KScaleAndMin = ScaleAndMin;
+#else
+using KScale = CountedScale;
+using KScaleAndMin = CountedScaleAndMin;
+#endif
 
 // The quants of most blocks are the numbers that they stand for.
 struct EvenLevels {
@@ -182,9 +262,9 @@ struct QuantBlock {
     return WeightFault::kNone;
   }
 
-  void Expand(int quad, TileColumn* out) const {
+  void Expand(const Scales::Units& units, int quad, TileColumn* out) const {
     const Reader reader;
-    const F32x4 scale = reader.Scale(scales) * (1 / Scales::kShrink);
+    const F32x4 scale = reader.Scale(scales, units) * (1 / Scales::kShrink);
     Cursor cursor(*this);
 #pragma clang loop unroll(disable)
     for (int index = 0; index < kGroups; ++index) {
@@ -194,7 +274,7 @@ struct QuantBlock {
         const U32x4 slice = reader.Slice(group, i / 4) ^ kSignedBytes;
         const auto quant = As<I32x4>((slice << (24 - (8 * (i % 4)))) >> 24);
         if constexpr (Scales::kHasMin) {
-          (*out)[quad] = (scale * ToFloat(quant)) + Load(scales.mins.data());
+          (*out)[quad] = (scale * ToFloat(quant)) + reader.Min(scales, units);
         } else {
           (*out)[quad] = scale * ToFloat(quant - kOffset);
         }

@@ -74,9 +74,10 @@ class QuantKernels {
     }
     Factors FactorsOf(int quad) const {
       const auto& scales = tile.At<Block>(quad).scales;
-      const F32x4 scale = dot.Scale(scales);
+      const auto units = tile.UnitsAt<Block>(quad);
+      const F32x4 scale = dot.Scale(scales, units);
       if constexpr (Block::Scales::kHasMin)
-        return {scale, Load(scales.mins.data()) + (scale * float{Block::kOffset})};
+        return {scale, dot.Min(scales, units) + (scale * float{Block::kOffset})};
       return {scale, {}};
     }
   };

@@ -7,6 +7,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include "base/simd.h"
 
@@ -17,6 +18,7 @@ inline constexpr int kTileQuads = 4;
 inline constexpr int kTileRows = kQuadRows * kTileQuads;
 inline constexpr int kMinBlockColumns = 16;
 inline constexpr int kMaxBlockColumns = 32;
+inline constexpr int kUnitColumns = 256;     // The scales of so many may share a unit.
 inline constexpr int kMaxOperandBytes = 76;  // of one block of activations, once they are rounded
 
 constexpr int CeilDiv(int count, int size) { return (count / size) + (count % size > 0 ? 1 : 0); }
@@ -26,10 +28,23 @@ struct Tile {
   const uint8_t* data;
   size_t quad_stride;
   int blocks;
+  unsigned dropped = 0;  // The blocks before `data`.
 
   template <typename Block>
-  const Block& At(int quad, int block = 0) const {
-    return reinterpret_cast<const Block*>(data + (quad * quad_stride))[block];
+  const Block& At(int quad) const {
+    return *reinterpret_cast<const Block*>(data + (quad * quad_stride));
+  }
+
+  // What that block's scales count in. The units lie before a quad's blocks, the first one nearest.
+  template <typename Block>
+  auto UnitsAt(int quad) const {
+    using Units = Block::Scales::Units;
+    if constexpr (std::is_empty_v<Units>) {
+      return Units();
+    } else {
+      const auto* start = reinterpret_cast<const Units*>(&At<Block>(quad) - dropped);
+      return *(start - 1 - (dropped / (kUnitColumns / Block::kColumns)));
+    }
   }
 
   // Drops the first block of each quad.
@@ -37,6 +52,11 @@ struct Tile {
   void Advance() {
     data += sizeof(Block);
     --blocks;
+    ++dropped;
+  }
+
+  Tile Only(int block, int block_bytes) const {
+    return {data + (block * block_bytes), quad_stride, 1, dropped + block};
   }
 };
 
@@ -63,6 +83,7 @@ struct IntegerKernels {
 struct TileLayout {
   int block_columns;
   int block_bytes;
+  int unit_bytes;  // for each kUnitColumns of a quad
 
   // Writes the `block_columns` columns of one block of the tile as floats.
   void (*expand)(const Tile& tile, int block, TileColumn* out);

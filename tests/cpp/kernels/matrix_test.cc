@@ -103,6 +103,13 @@ TEST(Matrix, CommonTypesTakeNoMoreMemoryThanInTheFile) {
   }
 }
 
+TEST(Matrix, CommonKTypesTakeLittleMoreMemoryThanInTheFile) {
+  for (const WeightType type : {WeightType::kQ4_K, WeightType::kQ5_K, WeightType::kQ6_K}) {
+    if (FormatOf(type).layout->unit_bytes == 0) GTEST_SKIP() << "Plain SIMD keeps their scales as floats.";
+    EXPECT_LE(Matrix::Create(type, 64, 512)->bytes(), FileBytes(type, uint64_t{64} * 512) * 106 / 100);
+  }
+}
+
 TEST(Matrix, ThoseThatShareABufferKeepTheirOwnWeights) {
   constexpr std::array<std::pair<int, int>, 4> kShapes = {{{37, 45}, {3, 45}, {100, 70}, {17, 8}}};
   for (const int threads : {1, 2, 3, 16}) {
@@ -155,6 +162,22 @@ TEST(Matrix, RefusesWeightsThatAreNotFinite) {
         << InfoOf(type).name;
     EXPECT_THAT(SetBlock(type, offset, 0xffff).message(), HasSubstr("NaN or infinite")) << InfoOf(type).name;
   }
+}
+
+TEST(Matrix, ThreadsSetEveryRowAndNameTheFirstThatIsDamaged) {
+  constexpr int kRows = 50000;
+  std::vector<float> weights(kRows);
+  std::iota(weights.begin(), weights.end(), 0.0F);
+  const std::span bytes(reinterpret_cast<const uint8_t*>(weights.data()), kRows * sizeof(float));
+  ThreadPool pool(3);
+  Matrix matrix = *Matrix::Create(WeightType::kF32, kRows, 1);
+  ASSERT_TRUE(matrix.SetRows(0, bytes, &pool).ok());
+  std::vector<float> read(kRows);
+  for (int row = 0; row < kRows; ++row) matrix.ReadRow(row, &read[row]);
+  EXPECT_EQ(read, weights);
+
+  weights[1234] = weights[1700] = weights[49999] = NAN;
+  EXPECT_THAT(matrix.SetRows(0, bytes, &pool).message(), HasSubstr("Row 1234 "));
 }
 
 TEST(Matrix, RefusesAScaleThatItCannotStore) {
