@@ -20,6 +20,18 @@
 namespace nextword {
 namespace {
 
+// Brings the next line of each stream into the cache. The memory may have been freed since it was named,
+// which is harmless only in WebAssembly.
+void FetchLines(Streams& streams) {
+#ifdef __EMSCRIPTEN__
+  const volatile uint8_t* line = streams.start;
+#pragma unroll
+  for (int i = 0; i < Streams::kCount; ++i) static_cast<void>(line[i * streams.stride]);
+#endif
+  streams.start += kCacheLineBytes;
+  streams.bytes -= kCacheLineBytes;
+}
+
 // A counter that threads can wait on. Waiting spins first, since the next loop is usually microseconds away.
 class alignas(kCacheLineBytes) Signal {
  public:
@@ -30,7 +42,8 @@ class alignas(kCacheLineBytes) Signal {
     if (sleepers_ > 0) WakeAll();
   }
 
-  void WaitPast(uint32_t seen) {
+  void WaitPast(uint32_t seen, Streams& ahead) {
+    while (ahead.bytes >= kCacheLineBytes && count_ == seen) FetchLines(ahead);
     for (int spin = 0; spin < kSpins; ++spin) {
       if (count_ != seen) return;
     }
@@ -156,6 +169,12 @@ class ThreadPool::Workers {
 
   int size() const { return size_; }
 
+  void ReadAhead(int thread, Streams streams) {
+    constexpr size_t kMostBytes = 32 << 10;  // More would leave a small core's cache before it is read.
+    streams.bytes = std::min(streams.bytes, kMostBytes);
+    threads_[thread].ahead = streams;
+  }
+
   void Run(int count, Body body, Cost cost) {
     uint32_t goal = helped_.count() + count;
     for (int index = 0; index < size_; ++index) {
@@ -164,15 +183,17 @@ class ThreadPool::Workers {
     }
     loop_started_.Raise();
     goal -= Work(0);
-    for (uint32_t seen = helped_.count(); seen != goal; seen = helped_.count()) helped_.WaitPast(seen);
+    for (uint32_t seen = helped_.count(); seen != goal; seen = helped_.count())
+      helped_.WaitPast(seen, threads_[0].ahead);
   }
 
  private:
-  struct Thread {
+  struct alignas(kCacheLineBytes) Thread {
     pthread_t handle{};
     int index = 0;
     std::shared_ptr<Workers> workers;  // Keeps them alive for a thread that starts late.
     std::atomic<bool> started = false;
+    Streams ahead;
   };
 
   static void* Main(void* argument) {
@@ -183,7 +204,7 @@ class ThreadPool::Workers {
       const uint32_t seen = workers->loop_started_.count();
       if (workers->stopping_) return nullptr;
       if (const int done = workers->Work(thread.index); done > 0) workers->helped_.Raise(done);
-      workers->loop_started_.WaitPast(seen);
+      workers->loop_started_.WaitPast(seen, thread.ahead);
     }
   }
 
@@ -210,6 +231,8 @@ ThreadPool::~ThreadPool() { workers_->Stop(); }
 
 int ThreadPool::size() const { return workers_->size(); }
 
+void ThreadPool::ReadAhead(int thread, Streams streams) { workers_->ReadAhead(thread, streams); }
+
 void ThreadPool::ParallelFor(int count, Body body, Cost cost) {
   if (count > 1 && size() > 1) {
     workers_->Run(count, body, cost);
@@ -229,6 +252,8 @@ ThreadPool::ThreadPool(int /*threads*/) {}
 ThreadPool::~ThreadPool() = default;
 
 int ThreadPool::size() const { return 1; }
+
+void ThreadPool::ReadAhead(int /*thread*/, Streams /*streams*/) {}
 
 void ThreadPool::ParallelFor(int count, Body body, Cost /*cost*/) {
   if (count > 0) body(0, count, 0);

@@ -1,6 +1,7 @@
 // Shares loops among threads. It is made for many short loops in quick succession, and uses no CPU when idle.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 
@@ -15,6 +16,15 @@ constexpr int ShareStart(int count, int thread, int threads) {
   const int64_t all = (kParts * threads) + 1;
   return thread == 0 ? 0 : static_cast<int>(((count * ((kParts * thread) + 1)) + (all / 2)) / all);
 }
+
+// Runs of memory that are read side by side, `stride` apart.
+struct Streams {
+  static constexpr int kCount = 4;
+
+  const uint8_t* start = nullptr;
+  size_t stride = 0;
+  size_t bytes = 0;  // of each
+};
 
 class ThreadPool {
  public:
@@ -37,6 +47,10 @@ class ThreadPool {
   // with the same one overlap, so it can pick scratch memory. One loop runs at a time: do not nest them.
   // `body` must not allocate, nor give heap memory to memcpy, memset and their like: see CopyFloats.
   void ParallelFor(int count, Body body, Cost cost = Cost::kUneven);
+
+  // For a loop's body to name what its thread will read in the next loop. The thread then fetches the start
+  // of that while it waits, when the memory has nothing else to do.
+  void ReadAhead(int thread, Streams streams);
 
  private:
   class Workers;

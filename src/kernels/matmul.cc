@@ -178,7 +178,7 @@ void Matmul::MultiplyPass(std::span<const Product> products, const Pass& pass, c
   int tiles = 0;
   for (size_t i = 0; i < products.size(); i += abreast) tiles += products[i].matrix->tile_count();
   const float factor = pass.sum_factor();
-  const auto multiply = [=, this](int begin, int end, int /*thread*/) {
+  const auto multiply = [=, this](int begin, int end, int thread) {
     std::array<TileColumn, kMaxPassTokens> sums;
     for (size_t i = 0; i < products.size(); i += abreast) {
       const int rows = products[i].matrix->rows();
@@ -191,6 +191,10 @@ void Matmul::MultiplyPass(std::span<const Product> products, const Pass& pass, c
           for (const TileColumn& column : std::span(sums).first(pass.tokens))
             WriteSums(column, factor, rows - (index * kTileRows), std::exchange(to, to + stride));
         }
+      }
+      if (end > 0 && end <= tile_count) {
+        if (const Streams next = group.back().matrix->After(end - 1, thread); next.bytes > 0)
+          pool_->ReadAhead(thread, next);
       }
       const int row = begin * kTileRows;
       for (int token = 0; finish != nullptr && token < pass.tokens; ++token)

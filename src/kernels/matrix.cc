@@ -32,11 +32,13 @@ absl::Status Matrix::Allocate(const std::vector<Group>& groups, int threads) {
     }
   }
   if (bytes == 0) return absl::OkStatus();
-  const auto buffer = std::make_shared<AlignedBuffer<uint8_t>>();
-  ASSIGN_OR_RETURN(*buffer, AlignedBuffer<uint8_t>::CreateUnset(bytes));
+  const auto buffer = std::make_shared<Buffer>();
+  ASSIGN_OR_RETURN(buffer->bytes, AlignedBuffer<uint8_t>::CreateUnset(bytes));
 
-  uint8_t* next = buffer->data();
+  uint8_t* next = buffer->bytes.data();
+  buffer->parts.resize(threads + 1, next + (bytes / kTileQuads));
   for (int thread = 0; thread < threads; ++thread) {
+    buffer->parts[thread] = next;
     for (const Group& group : groups) {
       int tiles = 0;
       for (const Matrix* matrix : group) tiles += matrix->awaits_memory() ? matrix->tile_count() : 0;
@@ -61,7 +63,7 @@ absl::Status Matrix::Allocate(const std::vector<Group>& groups, int threads) {
     for (Matrix* matrix : group) {
       if (!matrix->awaits_memory()) continue;
       matrix->buffer_ = buffer;
-      matrix->quad_stride_ = buffer->size() / kTileQuads;
+      matrix->quad_stride_ = buffer->bytes.size() / kTileQuads;
     }
   }
   return absl::OkStatus();
@@ -122,6 +124,14 @@ WeightFault Matrix::SetRow(int row, const uint8_t* source) {
   uint8_t* quad = tiles_[row / kTileRows] + (row % kTileRows / kQuadRows * quad_stride_);
   const WeightFault fault = format_->set_row(source, columns_, row % kQuadRows, quad);
   return fine_ && fault == WeightFault::kNone ? fine_->SetRow(row, source) : fault;
+}
+
+Streams Matrix::After(int index, int thread) const {
+  static_assert(Streams::kCount == kTileQuads);
+  const std::span parts = buffer_->parts;
+  const uint8_t* next = tiles_[index] + blocks_bytes();
+  if (thread + 1 >= std::ssize(parts) || next <= parts[thread] || next >= parts[thread + 1]) return {};
+  return {next, quad_stride_, static_cast<size_t>(parts[thread + 1] - next)};
 }
 
 void Matrix::ReadRow(int row, float* out) const {

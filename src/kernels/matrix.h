@@ -61,7 +61,16 @@ class Matrix {
   int blocks() const { return blocks_; }
   Tile tile(int index) const { return {tiles_[index], quad_stride_, blocks_}; }
 
+  // What `thread` reads after that tile, if the tile lies in its part of the buffer. Otherwise nothing.
+  Streams After(int index, int thread) const;
+
  private:
+  struct Buffer {
+    AlignedBuffer<uint8_t> bytes;  // Its quarter q holds quad q of every tile.
+    std::vector<const uint8_t*>
+        parts;  // Where each thread's part of the first quarter starts, and the last one ends.
+  };
+
   WeightFault SetRow(int row, const uint8_t* source);
   bool awaits_memory() const { return rows_ > 0 && !buffer_; }
   // Of one quad.
@@ -75,7 +84,7 @@ class Matrix {
   int rows_ = 0;
   int columns_ = 0;
   int blocks_ = 0;
-  std::shared_ptr<AlignedBuffer<uint8_t>> buffer_;  // Its quarter q holds quad q of every tile.
+  std::shared_ptr<Buffer> buffer_;
   size_t quad_stride_ = 0;
   std::vector<uint8_t*> tiles_;
   std::unique_ptr<Matrix> fine_;

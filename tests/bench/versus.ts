@@ -8,7 +8,9 @@ import { serialShare } from "./serial-share.ts";
 import type { Settings } from "./settings.ts";
 
 const LONG_PROMPT = 4096;
-/** A long prompt or a profile takes so long that it evens out the machine's changes by itself. */
+/** A tab keeps its luck with memory, which is worth some percent, so each build gets a new one this often. */
+const ROUNDS_IN_TAB = 3;
+/** A profile takes so long that it evens out the machine's changes by itself. */
 const FEW_ROUNDS = 3;
 
 export async function versus(lab: Lab, settings: Settings): Promise<void> {
@@ -19,7 +21,7 @@ export async function versus(lab: Lab, settings: Settings): Promise<void> {
     name: string,
     unit: string,
     trial: (build: string) => Promise<number>,
-    count = rounds,
+    count: number,
   ): Promise<Row[]> {
     const other = `${name}, other build`;
     const trials: Trials = Object.fromEntries(
@@ -28,7 +30,12 @@ export async function versus(lab: Lab, settings: Settings): Promise<void> {
     return interleave(count, unit, trials, other);
   }
 
-  async function speeds(url: string, threads: number, long: boolean): Promise<Row[]> {
+  async function speedsInNewTabs(
+    url: string,
+    threads: number,
+    long: boolean,
+    rounds: number,
+  ): Promise<Row[]> {
     const tabs: Record<string, Tab> = {};
     for (const build of builds) {
       tabs[build] = await lab.openTab();
@@ -45,10 +52,19 @@ export async function versus(lab: Lab, settings: Settings): Promise<void> {
     await time("a session's steps", "steps", Math.ceil(decode / 2));
     await time("4 streams at once", "fourStreams", 4 * Math.ceil(decode / 4));
     if (prefill > 0) await time(`prefill of ${prefill}`, "prefill", prefill);
-    if (prefill > 0 && long)
-      await time(`prefill of ${LONG_PROMPT}`, "prefill", LONG_PROMPT, Math.min(rounds, FEW_ROUNDS));
+    if (prefill > 0 && long) await time(`prefill of ${LONG_PROMPT}`, "prefill", LONG_PROMPT, 1);
     for (const tab of Object.values(tabs)) await tab.close();
     return rows;
+  }
+
+  async function speeds(url: string, threads: number, long: boolean): Promise<Row[]> {
+    const all: Row[] = [];
+    for (let left = rounds; left > 0; left -= ROUNDS_IN_TAB) {
+      const rows = await speedsInNewTabs(url, threads, long, Math.min(left, ROUNDS_IN_TAB));
+      for (const [i, row] of rows.entries())
+        all[i] = { ...row, samples: [...(all[i]?.samples ?? []), ...row.samples] };
+    }
+    return all;
   }
 
   /** It takes a browser of its own, as a profile shows no function that V8 has inlined. */
@@ -72,7 +88,7 @@ export async function versus(lab: Lab, settings: Settings): Promise<void> {
         lab.inTab((tab) => tab.call("timeFirstToken", build, url, threads));
       if (threads === 2)
         rows.push(
-          ...(await compare("from the cache to a token", "ms", start)),
+          ...(await compare("from the cache to a token", "ms", start, rounds)),
           ...(await serialShares(file)),
         );
       printTable(`Default options, ${label}, ${threads} thread${threads > 1 ? "s" : ""}`, rows);

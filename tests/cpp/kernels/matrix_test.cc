@@ -147,6 +147,14 @@ TEST(Matrix, EachThreadsTilesFollowEachOther) {
     EXPECT_EQ(tile.data, next);
     next += FileBytes(WeightType::kQ8_0, uint64_t{kQuadRows} * 32);
   }
+
+  // A thread reads ahead only within its own part.
+  EXPECT_EQ(query.After(1, 0).start, down.tile(0).data);
+  EXPECT_EQ(query.After(1, 0).bytes, FileBytes(WeightType::kQ8_0, uint64_t{kQuadRows} * 32));
+  EXPECT_EQ(key.After(0, 1).start, down.tile(1).data);
+  for (const Streams& none :
+       {down.After(0, 0), down.After(1, 1), query.After(1, 1), key.After(0, 0), key.After(0, 2)})
+    EXPECT_EQ(none.bytes, 0U);
 }
 
 TEST(Matrix, RefusesWeightsThatAreNotFinite) {
