@@ -22,7 +22,7 @@ int MinMatch(const LanguageModel& model) {
 
 std::vector<TokenId> LookUpGuesses(std::span<const TokenId> tokens, int min_match, int limit) {
   const int size = static_cast<int>(tokens.size());
-  const int longest_useful = std::max(limit, min_match);
+  const int longest_useful = min_match + (limit / 2);
   int best_length = 0;
   int best_end = 0;
   for (int end = size - 1; end > best_length && best_length < longest_useful; --end) {
@@ -40,7 +40,8 @@ std::vector<TokenId> LookUpGuesses(std::span<const TokenId> tokens, int min_matc
   if (best_length < min_match) return guesses;
   // A match near the end means that the text is looping, so the guesses wrap around.
   const std::span<const TokenId> source = tokens.subspan(best_end);
-  while (std::ssize(guesses) < std::min(limit, best_length)) {
+  // A bare match is worth one guess, and each further token of it two more.
+  while (std::ssize(guesses) < std::min(limit, 1 + (2 * (best_length - min_match)))) {
     guesses.push_back(source[guesses.size() % source.size()]);
   }
   return guesses;

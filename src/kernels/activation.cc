@@ -23,20 +23,23 @@ void ExactGelu(float* x, int size) {
   }
 }
 
+// x * sigmoid(-exponent(x))
+void GateBySigmoid(float* x, int size, auto exponent) {
+  const F32x4 one = LoopConstant(1.0F);
+  const QuickExp exp;
+  for (int i = 0; i < size; i += 4) Store(x + i, Load(x + i) / (one + exp(exponent(Load(x + i)))));
+}
+
 }  // namespace
 
 void Activate(Activation activation, float* x, int size) {
   if (activation == Activation::kExactGelu) return ExactGelu(x, size);
-  // Both are x * sigmoid(a x + b x^3), because (1 + tanh(u)) / 2 = sigmoid(2 u).
-  constexpr float kGeluSlope = 1.5957691216F;  // 2 sqrt(2 / pi)
-  const F32x4 minus_a = Splat(activation == Activation::kGelu ? -kGeluSlope : -1);
-  const F32x4 b = Splat(activation == Activation::kGelu ? kGeluSlope * 0.044715F : 0);
-  const F32x4 one = LoopConstant(1.0F);
-  const QuickExp exp;
-  for (int i = 0; i < size; i += 4) {
-    const F32x4 value = Load(x + i);
-    Store(x + i, value / (one + exp(value * (minus_a - (b * value * value)))));
-  }
+  if (activation == Activation::kSilu) return GateBySigmoid(x, size, [](F32x4 value) { return -value; });
+  // (1 + tanh(u)) / 2 = sigmoid(2 u).
+  constexpr float kSlope = 1.5957691216F;  // 2 sqrt(2 / pi)
+  const F32x4 minus_a = LoopConstant(-kSlope);
+  const F32x4 b = LoopConstant(kSlope * 0.044715F);
+  GateBySigmoid(x, size, [=](F32x4 value) { return value * (minus_a - (b * value * value)); });
 }
 
 }  // namespace nextword

@@ -19,7 +19,8 @@ inline float Peak(const float* input, int count) {
     for (int i = 0; i < kMinBlockColumns; i += 4)
       peaks = __builtin_elementwise_max(peaks, As<I32x4>(Abs(Load(input + i))));
   }
-  return std::bit_cast<float>(std::max(std::max(peaks[0], peaks[1]), std::max(peaks[2], peaks[3])));
+  peaks = __builtin_elementwise_max(peaks, __builtin_shufflevector(peaks, peaks, 1, 0, 3, 2));
+  return As<F32x4>(__builtin_elementwise_max(peaks, __builtin_shufflevector(peaks, peaks, 2, 3, 0, 1)))[0];
 }
 
 // What a block is multiplied by before it is rounded, and what undoes that.

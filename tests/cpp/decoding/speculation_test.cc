@@ -12,7 +12,11 @@ namespace {
 
 TEST(LookUpGuesses, CopiesWhatFollowedTheLongestMatch) {
   EXPECT_EQ(LookUpGuesses(Tokens{1, 2, 3, 4, 5, 6, 7, 8, 9, 2, 3, 4, 0, 1, 2, 3, 4}, 3, 7),
-            (Tokens{5, 6, 7, 8}));
+            (Tokens{5, 6, 7}));
+}
+
+TEST(LookUpGuesses, RisksOnlyOneOnABareMatch) {
+  EXPECT_EQ(LookUpGuesses(Tokens{1, 2, 3, 4, 5, 6, 1, 2, 3}, 3, 7), Tokens{4});
 }
 
 TEST(LookUpGuesses, PrefersTheLatestOfEqualMatches) {
