@@ -20,6 +20,14 @@
 namespace nextword {
 namespace {
 
+// Some microseconds. Spinning for longer starves the threads that have work when cores are short.
+constexpr int kSpins = 40'000;
+
+// A thread that has come in time for so many loops in a row has a core to itself. It spins long enough to
+// bridge the gap between two steps.
+constexpr int kSteadyLoops = 100;
+constexpr int kSteadySpins = 4 * kSpins;
+
 // Brings the next line of each stream into the cache. The memory may have been freed since it was named,
 // which is harmless only in WebAssembly.
 void FetchLines(Streams& streams) {
@@ -42,9 +50,9 @@ class alignas(kCacheLineBytes) Signal {
     if (sleepers_ > 0) WakeAll();
   }
 
-  void WaitPast(uint32_t seen, Streams& ahead) {
+  void WaitPast(uint32_t seen, int spins, Streams& ahead) {
     while (ahead.bytes >= kCacheLineBytes && count_ == seen) FetchLines(ahead);
-    for (int spin = 0; spin < kSpins; ++spin) {
+    for (int spin = 0; spin < spins; ++spin) {
       if (count_ != seen) return;
     }
     ++sleepers_;
@@ -53,9 +61,6 @@ class alignas(kCacheLineBytes) Signal {
   }
 
  private:
-  // Tens of microseconds. Spinning for longer starves the threads that have work when cores are short.
-  static constexpr int kSpins = 160'000;
-
 #ifdef __EMSCRIPTEN__
   void Sleep(uint32_t seen) { WaitOnFutex(&count_, seen); }
   void WakeAll() { emscripten_futex_wake(&count_, INT_MAX); }
@@ -184,7 +189,7 @@ class ThreadPool::Workers {
     loop_started_.Raise();
     goal -= Work(0);
     for (uint32_t seen = helped_.count(); seen != goal; seen = helped_.count())
-      helped_.WaitPast(seen, threads_[0].ahead);
+      helped_.WaitPast(seen, kSpins, threads_[0].ahead);
   }
 
  private:
@@ -200,11 +205,14 @@ class ThreadPool::Workers {
     Thread& thread = *static_cast<Thread*>(argument);
     const std::shared_ptr<Workers> workers = std::move(thread.workers);
     thread.started = true;
-    while (true) {
+    for (int in_time = 0;;) {
       const uint32_t seen = workers->loop_started_.count();
       if (workers->stopping_) return nullptr;
-      if (const int done = workers->Work(thread.index); done > 0) workers->helped_.Raise(done);
-      workers->loop_started_.WaitPast(seen, thread.ahead);
+      const int done = workers->Work(thread.index);
+      if (done > 0) workers->helped_.Raise(done);
+      workers->loop_started_.WaitPast(seen, in_time == kSteadyLoops ? kSteadySpins : kSpins, thread.ahead);
+      const bool missed = workers->loop_started_.count() - seen > 1;
+      in_time = missed ? 0 : std::min(in_time + 1, kSteadyLoops);
     }
   }
 

@@ -11,6 +11,7 @@
 #include "model/capacity.h"
 #include "model/config.h"
 #include "model/fingerprint.h"
+#include "model/page_layout.h"
 #include "model/tensor_table.h"
 #include "model/transformer.h"
 #include "model/weights.h"
@@ -33,9 +34,11 @@ std::string_view NameOfMix(const Metadata& metadata) {
 }
 
 // Reading half of a head pays if it is about a fifth of the model or more, and has so many rows that few are
-// near the best. This must not depend on how the model is split into files.
-bool IsLarge(const Matrix& head, const ModelConfig& config) {
-  return head.rows() > 1 << 16 && head.rows() >= int64_t{config.layers} * config.hidden_width;
+// near the best. The planes take a sixth more memory, which a model with snapshots needs for those. This must
+// not depend on how the model is split into files.
+bool IsWorthSplitting(const Matrix& head, const ModelConfig& config) {
+  return head.rows() > 1 << 16 && head.rows() >= int64_t{config.layers} * config.hidden_width &&
+         PageLayout(config, Precision::kFast).state_bytes() == 0;
 }
 
 }  // namespace
@@ -82,7 +85,7 @@ class Loader::Builder final : public GgufSink {
       ASSIGN_OR_RETURN(slots_.emplace_back(), table_->Claim(tensor));
     }
     Matrix& head = weights_.output.rows() > 0 ? weights_.output : weights_.token_embedding;
-    if (options_.precision == Precision::kFast && IsLarge(head, config_))
+    if (options_.precision == Precision::kFast && IsWorthSplitting(head, config_))
       plane_bytes_ += head.SplitIntoPlanes();
     const bool all_known = parts_seen_ == part_count_;
     if (all_known) RETURN_IF_ERROR(table_->CheckComplete());

@@ -32,7 +32,7 @@ export function adapters(job: Job): Promise<Row[]> {
         await stream.pipeTo(new WritableStream());
       }),
       "the Prompt API": timed(async () => {
-        const session = await createLanguageModel(model).create({ samplingMode: "most-predictable" });
+        const session = await createLanguageModel(model).create({ temperature: 0, topK: 1 });
         await session.promptStreaming(REQUEST).pipeTo(new WritableStream());
         session.destroy();
       }),
