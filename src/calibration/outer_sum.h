@@ -1,5 +1,5 @@
 // The product that takes most of calibration's arithmetic on floats. Eigen unrolls its kernel, and V8 then
-// spills the sums (docs/kernels.md).
+// spills the sums (src/kernels/README.md).
 #pragma once
 
 #include "calibration/linear_algebra.h"

@@ -1,4 +1,4 @@
-// A matrix of weights, rearranged without loss into the tiles that the kernels read (docs/kernels.md).
+// A matrix of weights, rearranged without loss into the tiles that the kernels read (src/kernels/README.md).
 #pragma once
 
 #include <cstdint>

@@ -1,6 +1,6 @@
 // A few activations of some models are a hundred times the rest. Rounded to 8 bits beside one of those, the
 // others of its block are all but lost. Such a block is "hot", and what its rounding missed is rounded and
-// multiplied once more (docs/kernels.md).
+// multiplied once more (src/kernels/README.md).
 #pragma once
 
 #include <array>

@@ -81,7 +81,7 @@ function quantile(values, share) {
 }
 
 const PROMPT = "The lighthouse keeper wrote in the log:";
-const SOURCE = readFileSync(new URL("../../docs/kernels.md", import.meta.url), "utf8");
+const SOURCE = readFileSync(new URL("../../src/kernels/README.md", import.meta.url), "utf8");
 const ENTRY = {
   type: "object",
   properties: {

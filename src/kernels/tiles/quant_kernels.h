@@ -1,6 +1,7 @@
 // The kernels for quantized weights. For each row and token they compute, over the blocks in order,
 //   sum += float(integer dot) * (weight scale * activation scale)
-// Which loops are unrolled decides whether V8 spills registers: read docs/kernels.md before changing one.
+// Which loops are unrolled decides whether V8 spills registers: read src/kernels/README.md before changing
+// one.
 #pragma once
 
 #include <array>

@@ -1,4 +1,4 @@
-// How weights lie in memory (docs/kernels.md).
+// How weights lie in memory (src/kernels/README.md).
 //
 // A quad is four rows, interleaved so that each 32-bit lane of a vector belongs to one row. It is stored as a
 // run of blocks, each covering 16 or 32 columns. A tile is four quads, and is the unit of work.

@@ -1,7 +1,9 @@
 // How often the obvious calls are right, and not just valid. All texts are model-written and model-labelled. Prompts,
 // weights and settings were chosen on tuning.json alone, and held-out.json has other tasks by another writer.
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { load } from "nextword";
+import { ROOT } from "../../support/paths.ts";
 import type { Row } from "../measure.ts";
 import { chatRows, type Question } from "./chats.ts";
 import { type ExtractionTask, extractionRows } from "./extraction.ts";
@@ -14,7 +16,9 @@ export interface Texts {
 }
 
 export function readTexts(tuning: boolean): Texts {
-  return JSON.parse(readFileSync(new URL(tuning ? "tuning.json" : "held-out.json", import.meta.url), "utf8"));
+  return JSON.parse(
+    readFileSync(join(ROOT, "tests/bench/accuracy", tuning ? "tuning.json" : "held-out.json"), "utf8"),
+  );
 }
 
 export async function accuracy(file: string, threads: number, tuning: boolean): Promise<Row[]> {
