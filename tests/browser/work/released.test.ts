@@ -40,7 +40,7 @@ test("all work in the storage of the released page opens whole", async () => {
   expect(await page.getByRole("slider", { name: "Temperature", exact: true }).inputValue()).toBe("1.5");
 
   await goTo(page, "Study");
-  expect(await page.getByRole("textbox").inputValue()).toBe(textOf("study-text"));
+  await eventually(() => page.getByRole("textbox").inputValue()).toBe(textOf("study-text"));
   const perplexities = async () =>
     (await texts(page.locator("tbody td:nth-child(2)"))).map(Number.parseFloat);
   await eventually(perplexities).toEqual([24313.55, 3.81, 2.83, 17.72, 10.83, 12.83]);

@@ -1,7 +1,7 @@
 import { css, html, nothing, type TemplateResult } from "lit";
 import { live } from "lit/directives/live.js";
 import type { Store } from "../../elements/state/store.ts";
-import { button, errorNote, fileButton, inputValue, switchButton } from "../../elements/views/controls.ts";
+import { errorNote, fileButton, inputValue, switchButton } from "../../elements/views/controls.ts";
 import { unfinishedRows } from "../../study/notes.ts";
 import { PageElement } from "../page-element.ts";
 import type { PageView } from "../view.ts";
@@ -73,7 +73,7 @@ class StudyElement extends PageElement {
       </label>
       ${this.#replaced && html`<p class="row hint"><span><bdi>${this.#replaced.by}</bdi> took the place of your text.</span>${switchButton("Swap back", () => this.#swapBack(), true, "quiet")}</p>`}
       <div class="row run">
-        ${button("Run the study", () => this.#start("run"), real && !busy, "primary")}
+        ${switchButton("Run the study", () => this.#start("run"), real && !busy, "primary")}
         ${busy || this.#study.resumable ? switchButton(busy ? "Stop" : "Continue", () => this.#toggle()) : nothing}
         ${busy ? html`<progress aria-label="Progress" value=${progress?.share ?? 0}></progress>` : nothing}
         <span class="hint" role="status">${this.#status()}</span>
