@@ -50,6 +50,16 @@ constexpr TileLayout kFloatLayout = {Block::kColumns, sizeof(Block), 0, ExpandFl
 template <typename Block, typename Units = Block::Scales::Units>
 constexpr int kUnitBytes = std::is_empty_v<Units> ? 0 : sizeof(Units);
 
+// Each costs 300 bytes of the download, so only Q4_0 and Q5_0 have one, in the dot4 kernels.
+template <typename Kernels>
+constexpr decltype(IntegerKernels::multiply_two) kMultiplyTwo = nullptr;
+
+#ifdef __wasm_relaxed_simd__
+template <int Bits, typename Block>
+constexpr auto kMultiplyTwo<QuantKernels<QuantBlock<Bits, 32, HalfScale>, Dot4<Block>>> =
+    QuantKernels<Block, Dot4<Block>>::MultiplyTwo;
+#endif
+
 template <typename Block, template <typename> class UpToSixBits, template <typename> class EightBits,
           typename Kernels = QuantKernels<
               Block, std::conditional_t<Block::kBits == 8, EightBits<Block>, UpToSixBits<Block>>>>
@@ -57,6 +67,7 @@ constexpr IntegerKernels kKernels = {
     .quantize = Kernels::Quantize,
     .multiply_one = Kernels::MultiplyOne,
     .multiply_pairs = Kernels::MultiplyPairs,
+    .multiply_two = kMultiplyTwo<Kernels>,
     .sum_factor = 1 / (Block::Scales::kShrink * Block::Scales::kLift),
     .min_tokens_for_pairs = Kernels::kMinTokensForPairs,
     .operand_block_bytes = sizeof(typename Kernels::Operand),

@@ -159,7 +159,10 @@ void Matmul::MultiplyBatch(const Matrix& matrix, const Tile& tile, const Pass& p
     MultiplyFloats(matrix, tile, pass.input, pass.tokens, sums);
     return;
   }
-  if (pass.tokens >= integer->min_tokens_for_pairs) {
+  if (pass.tokens == 2 && integer->multiply_two != nullptr) {
+    Clear(std::span(sums, 2));
+    integer->multiply_two(tile, operands_.data(), sums);
+  } else if (pass.tokens >= integer->min_tokens_for_pairs) {
     Clear(std::span(sums, padded));
     integer->multiply_pairs(tile, operands_.data(), padded, sums);
   } else {

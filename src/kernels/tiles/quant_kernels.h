@@ -40,6 +40,17 @@ class QuantKernels {
     sums[token] = sum;
   }
 
+  // A token and a guess, or two texts: each weight is unpacked for both. Half a tile at a time leaves enough
+  // registers.
+  static void MultiplyTwo(const Tile& whole, const void* operands, TileColumn* sums) {
+    const Dot dot;
+    const auto* operand = static_cast<const Operand*>(operands);
+    for (Tile tile = whole; tile.blocks > 0; tile.Advance<Block>(), operand += 2) {
+      AddBlock<2, 0, 2>(dot, Packed{dot, tile}, operand, sums);
+      AddBlock<2, 2, 4>(dot, Packed{dot, tile}, operand, sums);
+    }
+  }
+
   // Prefill: each block is unpacked once, and then meets the tokens two at a time.
   static void MultiplyPairs(const Tile& whole, const void* operands, int tokens, TileColumn* sums) {
     const Dot dot;
@@ -112,7 +123,7 @@ class QuantKernels {
   template <int Tokens>
   using Dots = std::array<std::array<typename Dot::Sum, kTileQuads>, Tokens>;
 
-  template <int Tokens, typename Source>
+  template <int Tokens, int FirstQuad, int EndQuad, typename Source>
   [[gnu::always_inline]] static Dots<Tokens> IntegerDots(Source& source, const Operand* operands) {
     Dots<Tokens> dots;
     for (int t = 0; t < Tokens; ++t) dots[t].fill(As<typename Dot::Sum>(Splat(operands[t].start)));
@@ -126,7 +137,7 @@ class QuantKernels {
         }
       }
 #pragma clang loop unroll(full)
-      for (int quad = 0; quad < kTileQuads; ++quad) {
+      for (int quad = FirstQuad; quad < EndQuad; ++quad) {
         const auto weights = source.Weights(quad, turn);
         for (int step = 0; step < Source::kTurnSteps; ++step) {
           for (int t = 0; t < Tokens; ++t)
@@ -137,10 +148,10 @@ class QuantKernels {
     return dots;
   }
 
-  template <int Tokens, typename Source>
+  template <int Tokens, int FirstQuad = 0, int EndQuad = kTileQuads, typename Source>
   [[gnu::always_inline]] static void AddBlock(const Dot& dot, Source&& source, const Operand* operands,
                                               TileColumn* sums) {
-    const Dots<Tokens> dots = IntegerDots<Tokens>(source, operands);
+    const Dots<Tokens> dots = IntegerDots<Tokens, FirstQuad, EndQuad>(source, operands);
     std::array<F32x4, Tokens> scales;
     std::array<F32x4, Tokens> totals;
     for (int t = 0; t < Tokens; ++t) {
@@ -149,7 +160,7 @@ class QuantKernels {
     }
     // Two quads are stored at once, which lets V8 widen the kernel to 256 bits.
 #pragma clang loop unroll(full)
-    for (int quad = 0; quad < kTileQuads; quad += 2) {
+    for (int quad = FirstQuad; quad < EndQuad; quad += 2) {
       const std::array<Factors, 2> factors = {source.FactorsOf(quad), source.FactorsOf(quad + 1)};
       for (int t = 0; t < Tokens; ++t) {
         std::array<F32x4, 2> pair;

@@ -74,6 +74,8 @@ struct IntegerKernels {
   void (*multiply_one)(const Tile& tile, const void* operands, int token, int tokens, TileColumn* sums);
   // Adds the tile's product with each of an even number of tokens to sums[token].
   void (*multiply_pairs)(const Tile& tile, const void* operands, int tokens, TileColumn* sums);
+  // The same for just two tokens. It may be null.
+  void (*multiply_two)(const Tile& tile, const void* operands, TileColumn* sums);
   float sum_factor;  // The power of two by which their sums have yet to be multiplied.
   int min_tokens_for_pairs;
   int operand_block_bytes;
