@@ -88,12 +88,10 @@ if(EMSCRIPTEN)
   add_core_library(kernels_relaxed ${kernels_sources})
   target_compile_options(kernels_relaxed PRIVATE ${kernel_options} -mrelaxed-simd)
 
-  # These hold no inner loop of a forward pass.
-  foreach(name matmul matrix quantize rope)
+  # V8 unrolls short loops by itself, so these are as fast when built for size.
+  foreach(name attention_float attention_int16 convolution matmul matrix norm quantize rope second_terms)
     set_source_files_properties(src/kernels/${name}.cc PROPERTIES COMPILE_OPTIONS -Os)
   endforeach()
-  # Its loops are too short to gain from unrolling.
-  set_source_files_properties(src/kernels/convolution.cc PROPERTIES COMPILE_OPTIONS -Os)
   set_source_files_properties(src/kernels/weight_type.cc PROPERTIES COMPILE_OPTIONS -Oz)
 
   # Only the worker's own thread reaches a local static, and their guards link condition variables.

@@ -89,11 +89,12 @@ void StoreKeyValue(const float* key, const float* value, int head_size, int posi
 template <int kQueries>
 class StripSums {
  public:
-  void Add(const int16_t* strip, const int16_t* input, int terms) {
+  [[gnu::always_inline]] void Add(const int16_t* strip, const int16_t* input, int terms) {
 #pragma clang loop unroll(disable)
     for (const int16_t* end = input + terms; input != end; input += 2, strip += 2 * kStripOutputs) {
       const I16x8 low = Load(strip);
       const I16x8 high = Load(strip + 8);
+#pragma clang loop unroll(full)
       for (int query = 0; query < kQueries; ++query) {
         const auto pair = As<I16x8>(Splat(LoadAs<int32_t>(input + (query * RoundedRows::kStride))));
         sums_[query][0] += DotI16(low, pair);
@@ -102,7 +103,9 @@ class StripSums {
     }
   }
 
-  void Write(const RoundedRows& inputs, F32x4 low_scales, F32x4 high_scales, float* out, int stride) const {
+  [[gnu::always_inline]] void Write(const RoundedRows& inputs, F32x4 low_scales, F32x4 high_scales,
+                                    float* out, int stride) const {
+#pragma clang loop unroll(full)
     for (int query = 0; query < kQueries; ++query, out += stride) {
       Store(out, ToFloat(sums_[query][0]) * inputs.scales[query] * low_scales);
       Store(out + 4, ToFloat(sums_[query][1]) * inputs.scales[query] * high_scales);
