@@ -4,6 +4,8 @@
 #include <span>
 #include <utility>
 
+#include "sampling/draw.h"
+
 namespace nextword {
 namespace {
 
@@ -76,8 +78,10 @@ absl::StatusOr<bool> Generation::MakeGuesses() {
   }
   // Texts that share a pass already share the reading of the weights, which is all that a guess saves.
   if (session_.had_company()) return true;
+  const double draw = IsGreedy(options_.sampling) ? 0 : DrawAt(options_.sampling.seed, session_.size());
   DecodingState state = session_.state();
-  for (const TokenId guess : LookUpGuesses(session_.tokens(), MinMatch(decoder_.engine.model()), limit)) {
+  for (const TokenId guess :
+       LookUpGuesses(session_.tokens(), MinMatch(decoder_.engine.model(), draw), limit)) {
     if (!state.Append(guess)) break;
     guesses_.push_back(guess);
   }

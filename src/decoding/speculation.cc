@@ -10,19 +10,24 @@ namespace {
 constexpr int kMaxGuesses = 15;
 constexpr int kMaxPause = 64;
 
+// Later guesses stand only if the first does, so they wait until the match is this much longer than the
+// least.
+constexpr int kMatchBeforeSecond = 5;
+
 }  // namespace
 
 // A guess costs about half a step. In chats, code and stories, the first one stands half the time after a
-// match of 3 tokens, two times in three after 5, and over nine in ten after 12. A model that goes back only
-// to a snapshot needs such odds, since a wrong guess has it read the right ones before it again.
-int MinMatch(const LanguageModel& model) {
+// match of 3 tokens, two times in three after 4 or 5, and over nine in ten after 12. It stands less often
+// before a high draw, which passes over the likeliest token. A model that goes back only to a snapshot needs
+// the best odds, since a wrong guess has it read the right ones before it again.
+int MinMatch(const LanguageModel& model, double draw) {
   const bool rewinds_anywhere = model.RewindPoint({}, 1) == 1;
-  return rewinds_anywhere ? 5 : 12;
+  return (rewinds_anywhere ? 4 : 12) + static_cast<int>(3 * draw);
 }
 
 std::vector<TokenId> LookUpGuesses(std::span<const TokenId> tokens, int min_match, int limit) {
   const int size = static_cast<int>(tokens.size());
-  const int longest_useful = min_match + (limit / 2);
+  const int longest_useful = min_match + kMatchBeforeSecond + (limit / 2);
   int best_length = 0;
   int best_end = 0;
   for (int end = size - 1; end > best_length && best_length < longest_useful; --end) {
@@ -40,8 +45,8 @@ std::vector<TokenId> LookUpGuesses(std::span<const TokenId> tokens, int min_matc
   if (best_length < min_match) return guesses;
   // A match near the end means that the text is looping, so the guesses wrap around.
   const std::span<const TokenId> source = tokens.subspan(best_end);
-  // A bare match is worth one guess, and each further token of it two more.
-  while (std::ssize(guesses) < std::min(limit, 1 + (2 * (best_length - min_match)))) {
+  const int further = 2 * std::max(best_length - min_match - kMatchBeforeSecond, 0);
+  while (std::ssize(guesses) < std::min(limit, 1 + further)) {
     guesses.push_back(source[guesses.size() % source.size()]);
   }
   return guesses;

@@ -19,8 +19,9 @@ namespace nextword {
 // It must match for `min_match` tokens. A longer match earns more guesses, up to `limit`.
 std::vector<TokenId> LookUpGuesses(std::span<const TokenId> tokens, int min_match, int limit);
 
-// The shortest match from which guessing pays on this model.
-int MinMatch(const LanguageModel& model);
+// The shortest match from which guessing pays on this model. `draw` will pick the next token, and is 0 for
+// greedy decoding.
+int MinMatch(const LanguageModel& model, double draw);
 
 // Guesses with a smaller model. It samples with the same seed, so it draws the same numbers as the large one.
 class Drafter {

@@ -11,12 +11,14 @@ namespace nextword {
 namespace {
 
 TEST(LookUpGuesses, CopiesWhatFollowedTheLongestMatch) {
-  EXPECT_EQ(LookUpGuesses(Tokens{1, 2, 3, 4, 5, 6, 7, 8, 9, 2, 3, 4, 0, 1, 2, 3, 4}, 3, 7),
-            (Tokens{5, 6, 7}));
+  const Tokens run = {1, 2, 3, 4, 5, 6, 7, 8, 9};
+  EXPECT_EQ(LookUpGuesses(run + Tokens{10, 11, 12, 13, 7, 8, 9, 0} + run, 3, 7), (Tokens{10, 11, 12}));
 }
 
-TEST(LookUpGuesses, RisksOnlyOneOnABareMatch) {
+TEST(LookUpGuesses, RisksOnlyOneUntilTheMatchIsLong) {
   EXPECT_EQ(LookUpGuesses(Tokens{1, 2, 3, 4, 5, 6, 1, 2, 3}, 3, 7), Tokens{4});
+  const Tokens run = {1, 2, 3, 4, 5, 6, 7, 8};
+  EXPECT_EQ(LookUpGuesses(run + Tokens{9, 10, 11} + run, 3, 7), Tokens{9});
 }
 
 TEST(LookUpGuesses, PrefersTheLatestOfEqualMatches) {
@@ -29,7 +31,7 @@ TEST(LookUpGuesses, IgnoresShortMatches) {
 }
 
 TEST(LookUpGuesses, FollowsALoopPastTheEnd) {
-  EXPECT_EQ(LookUpGuesses(Tokens{1, 2, 1, 2, 1, 2, 1, 2}, 3, 5), (Tokens{1, 2, 1, 2, 1}));
+  EXPECT_EQ(LookUpGuesses(Tokens{1, 2, 1, 2, 1, 2, 1, 2, 1, 2, 1, 2}, 3, 5), (Tokens{1, 2, 1, 2, 1}));
 }
 
 // How many guesses the first of `texts` makes. Each repeats one token, after `run` of it in its prompt.
@@ -60,7 +62,12 @@ TEST(Lookup, StandsDownWhileTextsSharePasses) {
 TEST(Lookup, WantsALongerMatchOfAModelThatRewindsOnlyToSnapshots) {
   EXPECT_GT(GuessesMade({}, 1, 6, 4), 0);
   EXPECT_EQ(GuessesMade({.stride = 16}, 1, 6, 4), 0);
-  EXPECT_GT(GuessesMade({.stride = 16}, 1, 13, 4), 0);
+  EXPECT_GT(GuessesMade({.stride = 16}, 1, 15, 4), 0);
+}
+
+TEST(Lookup, WantsALongerMatchBeforeAHighDraw) {
+  const Bench bench;
+  EXPECT_GT(MinMatch(bench.model, 0.9), MinMatch(bench.model, 0.1));
 }
 
 TEST(GuessBudget, GrowsWhileGuessesStand) {
