@@ -58,6 +58,7 @@ void Engine::Add(Seat& seat) {
 }
 
 void Engine::Update(Seat& seat) {
+  Disturb();
   index_.Update(seat.text);
   holders_.erase(std::exchange(seat.last_used, ++clock_));
   if (!seat.text.read().pages.empty()) holders_[seat.last_used] = &seat;
@@ -93,10 +94,51 @@ void Engine::Enqueue(Seat& seat) {
   queue_[seat.waiting_since] = &seat;
 }
 
-void Engine::Withdraw(Seat& seat) { queue_.erase(std::exchange(seat.waiting_since, 0)); }
+void Engine::Withdraw(Seat& seat) {
+  Disturb();
+  queue_.erase(std::exchange(seat.waiting_since, 0));
+}
+
+void Engine::Disturb() {
+  long_pass_.reset();
+  undisturbed_ = 0;
+}
 
 int Engine::RunPass(int budget) {
   budget = std::clamp(budget, 1, kMaxBatchTokens);
+  const int before = undisturbed_;
+  if (before > 0 && !long_pass_) StartLongPass(budget);
+  const int tokens = long_pass_ ? ContinueLongPass(*long_pass_, budget) : RunSharedPass(budget);
+  undisturbed_ = waiting() == 1 ? before + tokens : 0;
+  return tokens;
+}
+
+// Passes grow with the calm before them, so that at most a third of the work can be lost.
+void Engine::StartLongPass(int budget) {
+  const Reading& text = queue_.begin()->second->text;
+  const int count =
+      std::min({undisturbed_ / 2, text.unread() - 1, budget * model_.layer_count(), kMaxBatchTokens});
+  if (count <= budget) return;
+  Reading fork = text.Fork();
+  if (Reserve(fork, count)) long_pass_.emplace(std::move(fork), text.PlanWithoutLogits(count));
+}
+
+int Engine::ContinueLongPass(LongPass& pass, int budget) {
+  const int all_layers = model_.layer_count();
+  const auto count = static_cast<int>(pass.share.tokens.size());
+  const int first = pass.next_layer;
+  const int end = std::min(first + (((budget * all_layers) + count - 1) / count), all_layers);
+  model_.ForwardLayers(pass.fork.Entry(pass.share), first, end);
+  pass.next_layer = end;
+  if (end == all_layers) {
+    Seat& seat = *queue_.begin()->second;
+    seat.text.CatchUpWith(std::move(pass.fork));
+    Update(seat);
+  }
+  return (count * end / all_layers) - (count * first / all_layers);
+}
+
+int Engine::RunSharedPass(int budget) {
   const std::vector<Seat*> admitted = Admit(budget);
   std::vector<int> wanted;
   wanted.reserve(admitted.size());
@@ -139,12 +181,11 @@ bool Engine::ReadAhead(Seat& seat, int budget) {
   ReuseLongestPrefix(seat);
   const int count = std::min({text.unread(), budget, kMaxBatchTokens});
   if (count <= 0) return false;
-  if (!Reserve(seat, count)) {
+  if (!Reserve(text, count)) {
     Unread(seat, text.read().size());
     return false;
   }
-  const std::span<const TokenId> tokens = text.tokens().subspan(text.read().size(), count);
-  const Reading::Share share{.tokens = {tokens.begin(), tokens.end()}};
+  const Reading::Share share = text.PlanWithoutLogits(count);
   model_.Forward({{text.Entry(share)}});
   Update(seat);
   return true;
@@ -208,7 +249,7 @@ void Engine::Unread(Seat& seat, int length) {
 }
 
 bool Engine::Join(Seat& seat, int count) {
-  while (!Reserve(seat, count)) {
+  while (!Reserve(seat.text, count)) {
     if (!TakePagesFor(seat)) return false;
   }
   std::optional<Reading::Share> share = seat.text.Plan(count);
@@ -219,9 +260,9 @@ bool Engine::Join(Seat& seat, int count) {
 }
 
 // What finished calls have left makes way.
-bool Engine::Reserve(Seat& seat, int count) {
+bool Engine::Reserve(Reading& text, int count) {
   const size_t before = bytes_in_use();
-  while (!seat.text.Reserve(model_, count)) {
+  while (!text.Reserve(model_, count)) {
     if (!prefixes_.Trim()) return false;
   }
   if (bytes_in_use() > before) KeepWithinBudget();

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -73,6 +74,7 @@ class Engine {
   bool busy() const { return waiting() > 0; }
 
   // Reads at most `budget` tokens, shared evenly among those who have waited longest. Returns how many.
+  // A long text that has the model to itself gets about as much work done, but as a part of a longer pass.
   int RunPass(int budget);
 
   // Reads at most `budget` more of a text, without logits, for the sake of later ones that start alike. It
@@ -85,11 +87,24 @@ class Engine {
     Reading::Share share;
   };
 
+  // Weights and keys serve more tokens in a longer pass, but callers must not wait longer. So it stops
+  // between layers. It reads into a fork of the text, and is simply dropped if anything else happens
+  // meanwhile.
+  struct LongPass {
+    Reading fork;
+    Reading::Share share;
+    int next_layer = 0;
+  };
+
+  int RunSharedPass(int budget);
+  void StartLongPass(int budget);
+  int ContinueLongPass(LongPass& pass, int budget);
+  void Disturb();
   void Enqueue(Seat& seat);
   void Unread(Seat& seat, int length);
   std::vector<Seat*> Admit(int budget);
   bool Join(Seat& seat, int count);
-  bool Reserve(Seat& seat, int count);
+  bool Reserve(Reading& text, int count);
   std::shared_ptr<KvPage> PageOf(std::span<const uint8_t> bytes, const Seat& seat);
   size_t bytes_in_use() const;
   void KeepWithinBudget();
@@ -105,6 +120,8 @@ class Engine {
   std::map<uint64_t, Seat*> holders_;  // those that have pages, by last_used
   std::map<uint64_t, Seat*> queue_;    // those that wait, by waiting_since
   std::vector<Rider> pass_;            // the pass that is being put together
+  std::optional<LongPass> long_pass_;
+  int undisturbed_ = 0;  // the tokens that the only waiting text has read since anything else happened
   uint64_t clock_ = 0;
 };
 

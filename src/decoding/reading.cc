@@ -81,6 +81,11 @@ std::optional<Reading::Share> Reading::Plan(int count) const {
   return share;
 }
 
+Reading::Share Reading::PlanWithoutLogits(int count) const {
+  const std::span<const TokenId> next = tokens().subspan(read_.size(), count);
+  return {.tokens = {next.begin(), next.end()}};
+}
+
 void Reading::Finish(Share share) {
   if (share.logits.empty()) return;
   guesses_.resize(share.logits.size() - 1);

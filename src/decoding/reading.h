@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "base/token.h"
@@ -51,6 +52,9 @@ class Reading {
   // Takes what another text has read, as far as it helps this one. False if they part too early for that.
   bool Reuse(const Sequence& other);
 
+  // Takes what its own fork has read since.
+  void CatchUpWith(Reading fork) { read_ = std::move(fork.read_); }
+
   // Takes the page at `index` from elsewhere, with the state at its end if there is one. It has those before.
   void Adopt(int index, std::shared_ptr<KvPage> page, std::shared_ptr<KvPage> state);
   int reused_tokens() const { return reused_tokens_; }
@@ -65,6 +69,7 @@ class Reading {
 
   // The next `count` tokens to read. Nothing if there is no memory for their logits.
   std::optional<Share> Plan(int count) const;
+  Share PlanWithoutLogits(int count) const;
   BatchEntry Entry(const Share& share) { return {&read_, share.tokens, share.rows}; }
   void Finish(Share share);
 

@@ -63,7 +63,7 @@ absl::Status Matrix::Allocate(const std::vector<Group>& groups, int threads) {
     for (Matrix* matrix : group) {
       if (!matrix->awaits_memory()) continue;
       matrix->buffer_ = buffer;
-      matrix->quad_stride_ = buffer->bytes.size() / kTileQuads;
+      matrix->quad_stride_ = buffer->quarter();
     }
   }
   return absl::OkStatus();
@@ -128,10 +128,13 @@ WeightFault Matrix::SetRow(int row, const uint8_t* source) {
 
 Streams Matrix::After(int index, int thread) const {
   static_assert(Streams::kCount == kTileQuads);
-  const std::span parts = buffer_->parts;
-  const uint8_t* next = tiles_[index] + blocks_bytes();
-  if (thread + 1 >= std::ssize(parts) || next <= parts[thread] || next >= parts[thread + 1]) return {};
-  return {next, quad_stride_, static_cast<size_t>(parts[thread + 1] - next)};
+  const Buffer& buffer = next_buffer_ ? *next_buffer_ : *buffer_;
+  if (thread + 1 >= std::ssize(buffer.parts)) return {};
+  const uint8_t* begin = buffer.parts[thread];
+  const uint8_t* end = buffer.parts[thread + 1];
+  const uint8_t* next = next_buffer_ ? begin : tiles_[index] + blocks_bytes();
+  if (next < begin || next >= end) return {};
+  return {next, buffer.quarter(), static_cast<size_t>(end - next)};
 }
 
 void Matrix::ReadRow(int row, float* out) const {

@@ -47,6 +47,9 @@ class Matrix {
   // Takes whole rows, as a GGUF file stores them, at any alignment. Refuses NaN and infinite weights.
   absl::Status SetRows(int first_row, std::span<const uint8_t> bytes, ThreadPool* pool = nullptr);
 
+  // Notes that this is the last matrix of its buffer to be multiplied, and that the buffer of `next` follows.
+  void Precede(const Matrix& next) { next_buffer_ = next.buffer_; }
+
   // Writes the `columns` weights of a row.
   void ReadRow(int row, float* out) const;
 
@@ -61,7 +64,7 @@ class Matrix {
   int blocks() const { return blocks_; }
   Tile tile(int index) const { return {tiles_[index], quad_stride_, blocks_}; }
 
-  // What `thread` reads after that tile, if the tile lies in its part of the buffer. Otherwise nothing.
+  // What `thread` reads after that tile, as far as that is known.
   Streams After(int index, int thread) const;
 
  private:
@@ -69,6 +72,8 @@ class Matrix {
     AlignedBuffer<uint8_t> bytes;  // Its quarter q holds quad q of every tile.
     std::vector<const uint8_t*>
         parts;  // Where each thread's part of the first quarter starts, and the last one ends.
+
+    size_t quarter() const { return bytes.size() / kTileQuads; }
   };
 
   WeightFault SetRow(int row, const uint8_t* source);
@@ -85,6 +90,7 @@ class Matrix {
   int columns_ = 0;
   int blocks_ = 0;
   std::shared_ptr<Buffer> buffer_;
+  std::shared_ptr<const Buffer> next_buffer_;
   size_t quad_stride_ = 0;
   std::vector<uint8_t*> tiles_;
   std::unique_ptr<Matrix> fine_;

@@ -38,8 +38,12 @@ inline void MultiplyBy(float* x, const float* factors, int size) {
 }
 
 [[clang::no_builtin]] inline void ClearFloats(float* x, int size) {
+  const F32x4 zero = LoopConstant(0.0F);
+  int i = 0;
+#pragma clang loop unroll(disable)
+  for (; i + 4 <= size; i += 4) Store(x + i, zero);
 #pragma clang loop unroll(disable) vectorize(disable)
-  for (int i = 0; i < size; ++i) x[i] = 0;
+  for (; i < size; ++i) x[i] = 0;
 }
 
 }  // namespace nextword

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "kernels/vector_ops.h"
+
 namespace nextword {
 
 KvPage::KvPage(AlignedBuffer<uint8_t> bytes, std::shared_ptr<size_t> bytes_in_use)
@@ -31,8 +33,15 @@ bool KvCache::Reserve(Sequence& sequence, int count) {
 
 std::shared_ptr<KvPage> KvCache::Allocate(size_t size) {
   if (size > max_bytes_ - bytes_in_use()) return nullptr;
-  auto bytes = AlignedBuffer<uint8_t>::Create(size);
-  return bytes.ok() ? std::make_shared<KvPage>(*std::move(bytes), bytes_in_use_) : nullptr;
+  auto bytes = AlignedBuffer<uint8_t>::CreateUnset(size);
+  if (!bytes.ok()) return nullptr;
+  // The first touch of fresh memory is slow, so the threads share it.
+  auto* floats = reinterpret_cast<float*>(bytes->data());
+  pool_.ParallelFor(
+      static_cast<int>(size / sizeof(float)),
+      [&](int begin, int end, int /*thread*/) { ClearFloats(floats + begin, end - begin); },
+      ThreadPool::Cost::kEven);
+  return std::make_shared<KvPage>(*std::move(bytes), bytes_in_use_);
 }
 
 }  // namespace nextword

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "base/aligned_buffer.h"
+#include "base/thread_pool.h"
 #include "model/sequence.h"
 
 namespace nextword {
@@ -30,8 +31,9 @@ class KvPage {
 
 class KvCache {
  public:
-  // Pages take memory only while a sequence holds them.
-  KvCache(size_t page_bytes, uint64_t max_bytes) : page_bytes_(page_bytes), max_bytes_(max_bytes) {}
+  // Pages take memory only while a sequence holds them. All sizes are multiples of 4.
+  KvCache(size_t page_bytes, uint64_t max_bytes, ThreadPool& pool)
+      : page_bytes_(page_bytes), max_bytes_(max_bytes), pool_(pool) {}
 
   size_t page_bytes() const { return page_bytes_; }
   size_t bytes_in_use() const { return *bytes_in_use_; }
@@ -45,6 +47,7 @@ class KvCache {
  private:
   size_t page_bytes_;
   uint64_t max_bytes_;
+  ThreadPool& pool_;
   std::shared_ptr<size_t> bytes_in_use_ = std::make_shared<size_t>(0);
 };
 

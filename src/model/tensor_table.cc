@@ -26,10 +26,11 @@ absl::Status TensorSlot::Fill(const TensorInfo& tensor, int first_row, std::span
     const absl::Status status = target.SetRows(first, bytes, pool);
     return status.ok() ? status : BadModel("The tensor ", name, " is damaged. ", status.message());
   };
+  const int threads = pool != nullptr ? pool->size() : 1;
   if (layer != nullptr) {
-    RETURN_IF_ERROR(Allocate(*layer, pool != nullptr ? pool->size() : 1));
+    RETURN_IF_ERROR(Allocate(*layer, threads));
   } else if (matrix != nullptr) {
-    RETURN_IF_ERROR(Matrix::Allocate({{matrix}}, 1));
+    RETURN_IF_ERROR(Matrix::Allocate({{matrix}}, threads));
   }
   if (matrix != nullptr) return set_rows(*matrix, first_row);
 

@@ -26,6 +26,15 @@ constexpr int kMaxLogitFloats = 1 << 20;
 
 void AddBias(const std::vector<float>& bias, float* x) { Add(x, bias.data(), static_cast<int>(bias.size())); }
 
+// Lets idle threads fetch weights from one layer into the next, and from the head into the next pass.
+void ChainMatrices(Weights& weights) {
+  Matrix& head = weights.output.rows() > 0 ? weights.output : weights.token_embedding;
+  Matrix* previous = &head;
+  for (LayerWeights& layer : weights.layers)
+    std::exchange(previous, &layer.down.weight)->Precede(layer.down.weight);
+  previous->Precede(head);
+}
+
 class Transformer final : public LanguageModel {
  public:
   Transformer(const ModelConfig& config, Weights weights, Capacity capacity, Precision precision,
@@ -37,7 +46,8 @@ class Transformer final : public LanguageModel {
         // The extra page lets a sequence that fills the capacity copy a shared page before it writes.
         cache_(static_cast<size_t>(layout_.page_bytes()),
                (layout_.page_bytes() * (PagesFor(capacity.kv_tokens) + 1)) +
-                   (layout_.state_bytes() * capacity.snapshots)),
+                   (layout_.state_bytes() * capacity.snapshots),
+               pool),
         matmul_(std::move(matmul)),
         pool_(pool) {}
 
@@ -84,27 +94,35 @@ class Transformer final : public LanguageModel {
     return has_room;
   }
 
-  void Forward(std::span<const BatchEntry> batch) override { RunPass(batch, nullptr); }
-  void Observe(const BatchEntry& entry, LayerObserver& observer) override { RunPass({&entry, 1}, &observer); }
+  int layer_count() const override { return config_.layers; }
+
+  void Forward(std::span<const BatchEntry> batch) override { RunPass(batch, 0, config_.layers, nullptr); }
+  void ForwardLayers(const BatchEntry& entry, int first, int end) override {
+    RunPass({&entry, 1}, first, end, nullptr);
+  }
+  void Observe(const BatchEntry& entry, LayerObserver& observer) override {
+    RunPass({&entry, 1}, 0, config_.layers, &observer);
+  }
 
  private:
-  void RunPass(std::span<const BatchEntry> batch, LayerObserver* observer) {
-    ListRows(batch);
-    RunLayers(observer);
+  // With an observer, there is one row.
+  void RunPass(std::span<const BatchEntry> batch, int first_layer, int end_layer, LayerObserver* observer) {
+    if (first_layer == 0) StartPass(batch);
+    for (int layer = first_layer; layer < end_layer && row_count_ > 0; ++layer) {
+      RunLayer(layer, observer);
+      if (observer != nullptr) ShowLens(layer, *observer);
+    }
+    if (end_layer < config_.layers) return;
     WriteLogits();
     for (const auto& [sequence, tokens, logits] : batch)
       LeaveSnapshot(*sequence, sequence->size() - static_cast<int>(tokens.size()));
   }
 
-  // With an observer, there is one row.
-  void RunLayers(LayerObserver* observer) {
+  void StartPass(std::span<const BatchEntry> batch) {
+    ListRows(batch);
     ForEachRow([&](int row) { Embed(row); });
     for (const std::unique_ptr<Mixer>& mixer : mixers_) {
       if (mixer != nullptr) mixer->StartPass(std::span(rows_).first(row_count_), pool_);
-    }
-    for (int layer = 0; layer < config_.layers && row_count_ > 0; ++layer) {
-      RunLayer(layer, observer);
-      if (observer != nullptr) ShowLens(layer, *observer);
     }
   }
 
@@ -308,6 +326,7 @@ absl::StatusOr<std::unique_ptr<LanguageModel>> CreateTransformer(const ModelConf
   if (std::ranges::any_of(weights.rope_stretches, [](float stretch) { return stretch <= 0; })) {
     return BadModel("The tensor rope_freqs.weight holds a factor that is not positive.");
   }
+  ChainMatrices(weights);
   int max_columns = std::max(config.width, config.hidden_width);
   for (const LayerWeights& layer : weights.layers)
     max_columns = std::max(max_columns, layer.mixer_out.weight.columns());

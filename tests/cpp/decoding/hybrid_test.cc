@@ -10,42 +10,10 @@
 #include "gtest/gtest.h"
 #include "model/snapshots.h"
 #include "model/synthetic_model.h"
+#include "transformer_bench.h"
 
 namespace nextword {
 namespace {
-
-struct Hybrid {
-  explicit Hybrid(const std::string& architecture, LoadOptions options = {}, size_t budget = 1 << 30)
-      : loaded(LoadParts({SyntheticModel(architecture, WeightType::kQ8_0).File()}, pool, options).value()),
-        engine(*loaded.model, *loaded.tokenizer, budget) {}
-
-  std::unique_ptr<Session> Start(const Tokens& prompt) { return *Session::Create(engine, prompt); }
-
-  // Returns how many tokens the model had to read.
-  int Await(Session& session, int budget = 16) {
-    int read = 0;
-    for (int passes = 0; passes < 10000 && !*session.Request(); ++passes) read += engine.RunPass(budget);
-    EXPECT_TRUE(session.ready());
-    return read;
-  }
-
-  // A call that writes `reply`, and leaves its prefix behind. Returns how much of the prompt it had to read.
-  int Call(const Tokens& prompt, const Tokens& reply = {}) {
-    const auto session = Start(prompt);
-    const int read = Await(*session);
-    for (const TokenId token : reply) {
-      session->Push(token);
-      EXPECT_EQ(Await(*session), 1);
-      EXPECT_LE(session->read().snapshots.size(), kKeptSnapshots + 1);
-    }
-    session->KeepPrefix();
-    return read;
-  }
-
-  ThreadPool pool{2};
-  LoadedModel loaded;
-  Engine engine;
-};
 
 Tokens First(const Tokens& text, int length) { return {text.begin(), text.begin() + length}; }
 
@@ -57,14 +25,15 @@ INSTANTIATE_TEST_SUITE_P(All, HybridTest, testing::Values("lfm2", "qwen35"),
 // Two letters make common prefixes and right guesses frequent. Every other run has room for just one context.
 TEST_P(HybridTest, AnyMixOfEditsGivesTheBitsOfAFreshModel) {
   constexpr int kContext = 160;
-  const Hybrid fresh(GetParam());
+  const TransformerBench fresh(GetParam());
   const auto fresh_logits = [&](std::span<const TokenId> tokens) {
     Sequence sequence;
     return ReadTokens(*fresh.loaded.model, sequence, tokens).back();
   };
   for (unsigned seed = 0; seed < 6; ++seed) {
-    Hybrid hybrid(GetParam(), {.context_length = kContext, .kv_capacity = kContext * (seed % 2 == 0 ? 1 : 8)},
-                  seed % 3 == 0 ? 50000 : 1 << 30);
+    TransformerBench hybrid(GetParam(),
+                            {.context_length = kContext, .kv_capacity = kContext * (seed % 2 == 0 ? 1 : 8)},
+                            seed % 3 == 0 ? 50000 : 1 << 30);
     std::mt19937 random(seed);
     const auto below = [&](int limit) { return static_cast<int>(random() % limit); };
     std::vector<std::unique_ptr<Session>> sessions(5);
@@ -114,7 +83,7 @@ TEST_P(HybridTest, AnyMixOfEditsGivesTheBitsOfAFreshModel) {
 // Qwen's template drops the empty thought at the end of an earlier turn's prompt.
 TEST_P(HybridTest, AChatsNextTurnReadsOnFromNearTheLastPromptsEnd) {
   for (const int length : {96, 99, 104, 127}) {
-    Hybrid hybrid(GetParam());
+    TransformerBench hybrid(GetParam());
     const Tokens prompt = Text(length, 1);
     const Tokens reply = Text(150, 2);
     hybrid.Call(prompt, reply);
@@ -124,7 +93,7 @@ TEST_P(HybridTest, AChatsNextTurnReadsOnFromNearTheLastPromptsEnd) {
 }
 
 TEST_P(HybridTest, AKeystrokeReadsOnlyTheLastWordAgain) {
-  Hybrid hybrid(GetParam());
+  TransformerBench hybrid(GetParam());
   const Tokens text = Text(300, 1);
   hybrid.Call(First(text, 200) + Tokens{99}, Text(6, 2));
   hybrid.Call(First(text, 200) + Tokens{98}, Text(6, 2));
@@ -136,7 +105,7 @@ TEST_P(HybridTest, AKeystrokeReadsOnlyTheLastWordAgain) {
 }
 
 TEST_P(HybridTest, PromptsThatShareAStartSoonReadOnlyTheirOwnEnds) {
-  Hybrid hybrid(GetParam());
+  TransformerBench hybrid(GetParam());
   const auto ask = [&](TokenId question) {
     return hybrid.Call(Text(110, 1) + Tokens(90, question), Text(20, 2));
   };
@@ -147,7 +116,7 @@ TEST_P(HybridTest, PromptsThatShareAStartSoonReadOnlyTheirOwnEnds) {
 }
 
 TEST_P(HybridTest, AWrongGuessCostsAtMostTheRightOnesBeforeIt) {
-  Hybrid hybrid(GetParam());
+  TransformerBench hybrid(GetParam());
   const auto session = hybrid.Start(Text(50, 1));
   for (int round = 0; round < 30; ++round) {
     session->Guess(std::vector{2, 3, 4});
@@ -158,7 +127,7 @@ TEST_P(HybridTest, AWrongGuessCostsAtMostTheRightOnesBeforeIt) {
 }
 
 TEST(SnapshotsTest, DecodingWorksInPlace) {
-  Hybrid hybrid("qwen35");
+  TransformerBench hybrid("qwen35");
   const auto session = hybrid.Start(Text(40, 1));
   hybrid.Await(*session);
   const KvPage* state = session->read().snapshots.back().state.get();

@@ -26,7 +26,7 @@ class PagedModel : public LanguageModel {
   static constexpr size_t kPageBytes = kPageTokens * sizeof(TokenId);
 
   PagedModel(int context_length, int max_pages, int stride = 0)
-      : context_length_(context_length), stride_(stride), cache_(kPageBytes, max_pages * kPageBytes) {}
+      : context_length_(context_length), stride_(stride), cache_(kPageBytes, max_pages * kPageBytes, pool_) {}
 
   static std::vector<float> LogitsAfter(std::span<const TokenId> tokens) { return LogitsOf(HashOf(tokens)); }
 
@@ -141,6 +141,7 @@ class PagedModel : public LanguageModel {
 
   int context_length_;
   int stride_;
+  ThreadPool pool_{1};
   KvCache cache_;
 };
 

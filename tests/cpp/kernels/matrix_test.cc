@@ -155,6 +155,14 @@ TEST(Matrix, EachThreadsTilesFollowEachOther) {
   for (const Streams& none :
        {down.After(0, 0), down.After(1, 1), query.After(1, 1), key.After(0, 0), key.After(0, 2)})
     EXPECT_EQ(none.bytes, 0U);
+
+  Matrix head = *Matrix::Describe(WeightType::kQ8_0, 4 * kTileRows, 32);
+  ASSERT_TRUE(Matrix::Allocate({{&head}}, 2).ok());
+  down.Precede(head);
+  EXPECT_EQ(down.After(0, 0).start, head.tile(0).data);
+  EXPECT_EQ(down.After(1, 1).start, head.tile(2).data);
+  EXPECT_EQ(down.After(1, 1).stride, head.tile(2).quad_stride);
+  EXPECT_EQ(down.After(1, 1).bytes, 2 * FileBytes(WeightType::kQ8_0, uint64_t{kQuadRows} * 32));
 }
 
 TEST(Matrix, RefusesWeightsThatAreNotFinite) {
