@@ -106,9 +106,14 @@ void Engine::Disturb() {
 
 int Engine::RunPass(int budget) {
   budget = std::clamp(budget, 1, kMaxBatchTokens);
-  const int before = undisturbed_;
-  if (before > 0 && !long_pass_) StartLongPass(budget);
+  if (undisturbed_ > 0 && !long_pass_) StartLongPass(budget);
+  const int before = undisturbed_;  // The pass's own updates are no disturbance.
   const int tokens = long_pass_ ? ContinueLongPass(*long_pass_, budget) : RunSharedPass(budget);
+  if (long_pass_ && long_pass_->next_stage == model_.stage_count()) {
+    Seat& seat = *queue_.begin()->second;
+    seat.text.CatchUpWith(std::move(long_pass_->fork));
+    Update(seat);
+  }
   undisturbed_ = waiting() == 1 ? before + tokens : 0;
   return tokens;
 }
@@ -117,25 +122,21 @@ int Engine::RunPass(int budget) {
 void Engine::StartLongPass(int budget) {
   const Reading& text = queue_.begin()->second->text;
   const int count =
-      std::min({undisturbed_ / 2, text.unread() - 1, budget * model_.layer_count(), kMaxBatchTokens});
+      std::min({undisturbed_ / 2, text.unread() - 1, budget * model_.stage_count(), kMaxBatchTokens});
   if (count <= budget) return;
   Reading fork = text.Fork();
-  if (Reserve(fork, count)) long_pass_.emplace(std::move(fork), text.PlanWithoutLogits(count));
+  if (!Reserve(fork, count)) return Disturb();
+  Reading::Share share = fork.PlanWithoutLogits(count);
+  long_pass_.emplace(std::move(fork), std::move(share));
 }
 
 int Engine::ContinueLongPass(LongPass& pass, int budget) {
-  const int all_layers = model_.layer_count();
+  const int stages = model_.stage_count();
   const auto count = static_cast<int>(pass.share.tokens.size());
-  const int first = pass.next_layer;
-  const int end = std::min(first + (((budget * all_layers) + count - 1) / count), all_layers);
-  model_.ForwardLayers(pass.fork.Entry(pass.share), first, end);
-  pass.next_layer = end;
-  if (end == all_layers) {
-    Seat& seat = *queue_.begin()->second;
-    seat.text.CatchUpWith(std::move(pass.fork));
-    Update(seat);
-  }
-  return (count * end / all_layers) - (count * first / all_layers);
+  const int first = pass.next_stage;
+  pass.next_stage = std::min(first + std::max(budget * stages / count, 1), stages);
+  model_.ForwardStages(pass.fork.Entry(pass.share), first, pass.next_stage);
+  return (count * pass.next_stage / stages) - (count * first / stages);
 }
 
 int Engine::RunSharedPass(int budget) {

@@ -74,7 +74,7 @@ class Engine {
   bool busy() const { return waiting() > 0; }
 
   // Reads at most `budget` tokens, shared evenly among those who have waited longest. Returns how many.
-  // A long text that has the model to itself gets about as much work done, but as a part of a longer pass.
+  // A long text that has the model to itself gets up to as much work done as a part of a longer pass.
   int RunPass(int budget);
 
   // Reads at most `budget` more of a text, without logits, for the sake of later ones that start alike. It
@@ -93,7 +93,7 @@ class Engine {
   struct LongPass {
     Reading fork;
     Reading::Share share;
-    int next_layer = 0;
+    int next_stage = 0;
   };
 
   int RunSharedPass(int budget);

@@ -54,10 +54,10 @@ class LanguageModel {
   // all. The logits' bits depend on a sequence's tokens alone, never on how they were batched.
   virtual void Forward(std::span<const BatchEntry> batch) = 0;
 
-  // The same pass for one entry, in parts that go through the layers from `first` to before `end`. No other
-  // pass may come between them. Until the last is done, the sequence is fit only to be thrown away.
-  virtual int layer_count() const { return 1; }
-  virtual void ForwardLayers(const BatchEntry& entry, int /*first*/, int /*end*/) { Forward({&entry, 1}); }
+  // The same pass for one entry without logits, in stages of about equal cost, from `first` to before `end`.
+  // No other pass may come between them. Until the last is done, the sequence is fit only to be thrown away.
+  virtual int stage_count() const { return 1; }
+  virtual void ForwardStages(const BatchEntry& entry, int /*first*/, int /*end*/) { Forward({&entry, 1}); }
 
   // A pass of one token, which asks for its logits, that also shows what each layer does.
   virtual void Observe(const BatchEntry& entry, LayerObserver& /*observer*/) { Forward({&entry, 1}); }

@@ -30,8 +30,10 @@ void AddBias(const std::vector<float>& bias, float* x) { Add(x, bias.data(), sta
 void ChainMatrices(Weights& weights) {
   Matrix& head = weights.output.rows() > 0 ? weights.output : weights.token_embedding;
   Matrix* previous = &head;
-  for (LayerWeights& layer : weights.layers)
-    std::exchange(previous, &layer.down.weight)->Precede(layer.down.weight);
+  for (LayerWeights& layer : weights.layers) {
+    previous->Precede(layer.down.weight);
+    previous = &layer.down.weight;
+  }
   previous->Precede(head);
 }
 
@@ -94,12 +96,15 @@ class Transformer final : public LanguageModel {
     return has_room;
   }
 
-  int layer_count() const override { return config_.layers; }
-
   void Forward(std::span<const BatchEntry> batch) override { RunPass(batch, 0, config_.layers, nullptr); }
-  void ForwardLayers(const BatchEntry& entry, int first, int end) override {
-    RunPass({&entry, 1}, first, end, nullptr);
+
+  // A stage is a layer, but the last layer has little to do, and joins the one before. A recurrent model has
+  // just one stage: it would need a copy of its large state to throw away.
+  int stage_count() const override { return layout_.state_bytes() > 0 ? 1 : std::max(config_.layers - 1, 1); }
+  void ForwardStages(const BatchEntry& entry, int first, int end) override {
+    RunPass({&entry, 1}, first, end < stage_count() ? end : config_.layers, nullptr);
   }
+
   void Observe(const BatchEntry& entry, LayerObserver& observer) override {
     RunPass({&entry, 1}, 0, config_.layers, &observer);
   }

@@ -3,7 +3,6 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <span>
 #include <string>
 
 #include "gtest/gtest.h"
@@ -44,17 +43,17 @@ class LongPassTest : public testing::TestWithParam<std::string> {
   TransformerBench fresh{GetParam()};
 };
 
-INSTANTIATE_TEST_SUITE_P(All, LongPassTest, testing::Values("llama", "gpt2", "lfm2", "qwen35"),
+INSTANTIATE_TEST_SUITE_P(All, LongPassTest, testing::Values("llama", "gpt2", "lfm2"),
                          [](const auto& info) { return info.param; });
 
-TEST_P(LongPassTest, ReadsEachTokenOnceInTurnsThatKeepNearTheBudget) {
+TEST_P(LongPassTest, ReadsEachTokenOnceInTurnsThatKeepToTheBudget) {
   const auto session = bench.Start(Text(kLength, 1));
   int work = 0;
   int longest_pass = 0;
   while (!*session->Request()) {
     const int before = session->read().size();
     const int done = bench.engine.RunPass(kBudget);
-    EXPECT_LE(done, 2 * kBudget);
+    EXPECT_LE(done, kBudget);
     work += done;
     longest_pass = std::max(longest_pass, session->read().size() - before);
   }
@@ -112,6 +111,15 @@ TEST_P(LongPassTest, ATextThatFillsTheCacheIsStillRead) {
   TransformerBench tight(GetParam(), {.context_length = kLength, .kv_capacity = kLength});
   const auto session = tight.Start(Text(kLength, 1));
   EXPECT_EQ(tight.Await(*session, kBudget), kLength);
+}
+
+TEST(LongPass, IsNotForAModelThatWouldHaveToCopyItsState) {
+  TransformerBench bench("qwen35");
+  const auto session = bench.Start(Text(kLength, 1));
+  for (int read = 0; !*session->Request();) {
+    read += bench.engine.RunPass(kBudget);
+    ASSERT_EQ(session->read().size(), read);
+  }
 }
 
 }  // namespace

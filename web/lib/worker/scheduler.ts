@@ -173,7 +173,8 @@ export class Scheduler {
 function runTimed(lane: Lane): number {
   const start = performance.now();
   const tokens = lane.engine.runPass(lane.budget);
-  if (tokens < lane.budget) return tokens;
+  // A short pass says little about the speed of a full one.
+  if (2 * tokens <= lane.budget) return tokens;
   const fitting = Math.min((tokens * SLICE_MS) / (performance.now() - start), 2 * tokens, MAX_TOKENS);
   lane.budget = Math.max(Math.round(fitting / TOKEN_STEP) * TOKEN_STEP, MIN_TOKENS);
   return tokens;
