@@ -15,13 +15,14 @@ void AttentionChunk::Mask(float* row, float value) const {
 }
 
 void AttentionChunk::Fetch(size_t block_bytes) const {
-  constexpr int kParts = 4;
-  const size_t part_bytes = block_bytes / kParts;
-  const int count = block_count();
-  for (size_t at = 0; at < part_bytes; at += kCacheLineBytes) {
-    for (int block = 0; block < count; ++block) {
-      const volatile uint8_t* line = static_cast<const uint8_t*>(blocks[block]) + at;
-      for (int part = 0; part < kParts; ++part) static_cast<void>(line[part * part_bytes]);
+  // Runs of four lines are faster than single ones. They divide a block of any format and head size.
+  constexpr size_t kRunBytes = 4 * kCacheLineBytes;
+  std::array<const volatile uint8_t*, kChunkBlocks> streams{};
+  for (int i = 0; i < kChunkBlocks; ++i)
+    streams[i] = static_cast<const uint8_t*>(blocks[std::min(i, block_count() - 1)]);
+  for (size_t at = 0; at < block_bytes; at += kRunBytes) {
+    for (const auto* stream : streams) {
+      for (size_t line = 0; line < kRunBytes; line += kCacheLineBytes) static_cast<void>((stream + at)[line]);
     }
   }
 }

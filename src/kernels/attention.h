@@ -51,8 +51,8 @@ struct AttentionChunk {
   // Masks a query's scores with -infinity, and returns the highest.
   float Peak(float* scores) const;
 
-  // The kernels read in runs too short for the processor's prefetcher. This reads through parts of all the
-  // blocks side by side, which brings them into the cache at the memory's full speed.
+  // The kernels read in runs too short for the processor's prefetcher. This reads the blocks through, side by
+  // side, which brings them into the cache at the memory's full speed.
   void Fetch(size_t block_bytes) const;
 };
 
