@@ -1,6 +1,6 @@
 // Everything that web/lib/worker can call. A method that can fail returns an Error in place of its result.
 #include <emscripten/bind.h>
-#include <emscripten/emscripten.h>
+#include <emscripten/val.h>
 
 #include <memory>
 #include <utility>
@@ -28,12 +28,14 @@ using emscripten::register_type;
 using emscripten::return_value_policy::reference;
 using Bytes = std::vector<uint8_t>;
 using Tokens = std::vector<TokenId>;
+EMSCRIPTEN_DECLARE_VAL_TYPE(Question);
 
 // The TypeScript names of the converted types, for the generated declarations.
 #define WIRE(name) "import('../../web/lib/protocol.ts')." name
 
 EMSCRIPTEN_BINDINGS(types) {
   register_type<Text>("string");
+  register_type<Question>("(() => boolean)");
   register_type<Bytes>("Uint8Array");
   register_type<Tokens>("ArrayLike<number>");
   register_type<std::vector<float>>("ArrayLike<number>");
@@ -151,9 +153,8 @@ Made<Generation> StartGeneration(Model& model, Session& session, GenerationOptio
   return Generation::Start(model.decoder(), session, std::move(options));
 }
 
-std::vector<Step> AdvanceAlone(Generation& generation, int budget, int passes, double milliseconds) {
-  const double end = emscripten_get_now() + milliseconds;
-  return generation.AdvanceAlone(budget, [&] { return passes-- > 0 && emscripten_get_now() < end; });
+std::vector<Step> AdvanceAlone(Generation& generation, int budget, const Question& may_run_pass) {
+  return generation.AdvanceAlone(budget, [&] { return may_run_pass().isTrue(); });
 }
 
 Made<BeamRun> StartBeamSearch(Model& model, Session& prompt, BeamOptions options) {

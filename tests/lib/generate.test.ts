@@ -211,6 +211,16 @@ test("a disposed model rejects running and later calls", async () => {
   expect(outcomes).toMatchObject(Array(3).fill({ reason: { code: "disposed" } }));
 });
 
+test("the count of unread requests returns to none, or no text would hurry again", async () => {
+  using posted = vi.spyOn(Worker.prototype, "postMessage");
+  using own = await loadTiny();
+  const [{ unread }] = posted.mock.calls[0];
+  const answers = Array.from({ length: 50 }, () => own.generate(prompt, { maxTokens: 2 }));
+  await Promise.all([...answers, collect(own.stream(prompt, { maxTokens: 5 }))]);
+  await own.memoryBytes();
+  expect(unread).toEqual(Int32Array.of(0));
+});
+
 describe("a stream that the worker has got ahead of", () => {
   const options = { seed: 1, maxTokens: 60, ignoreEos: true };
 

@@ -1,6 +1,7 @@
 // How long messages wait for passes. The engine and the clock are stand-ins, so nothing here is timed.
 import { afterEach, expect, test, vi } from "vitest";
 import type { Engine, Generation } from "#core";
+import { markRead, watchInbox } from "../../web/lib/worker/inbox.ts";
 import { Scheduler } from "../../web/lib/worker/scheduler.ts";
 
 const turns = vi.hoisted(() => [] as number[][]);
@@ -9,7 +10,7 @@ vi.mock("../../web/lib/platform.ts", () => ({
 }));
 afterEach(() => vi.restoreAllMocks());
 
-/** For each turn of the event loop, how many texts its pass read, and then the time given to each text in a hurry. */
+/** For each turn of the event loop, how many texts its pass read, and then how many passes each text in a hurry took. */
 async function turnsOf(lengths: number[], passMs: number) {
   turns.length = 0;
   let now = 0;
@@ -39,9 +40,11 @@ async function turnsOf(lengths: number[], passMs: number) {
         job.ready = false;
         return left--;
       },
-      advanceAlone(_budget: number, _passes: number, milliseconds: number) {
-        turns.at(-1)?.push(milliseconds);
-        return left > 0 && milliseconds > 0 ? [left--] : [];
+      advanceAlone(_budget: number, mayRunPass: () => boolean) {
+        const steps = [];
+        for (; left > 0 && mayRunPass(); now += passMs) steps.push(left--);
+        turns.at(-1)?.push(steps.length);
+        return steps;
       },
       delete() {},
     };
@@ -52,17 +55,27 @@ async function turnsOf(lengths: number[], passMs: number) {
 }
 
 test("a text in a hurry gets what its first pass has left of 32 ms, and then lets messages in", async () => {
-  expect(await turnsOf([4], 12)).toEqual({
-    steps: [[4, 3, 2, 1]],
+  expect(await turnsOf([6], 12)).toEqual({
+    steps: [[6, 5, 4, 3, 2, 1]],
     turns: [
-      [1, 20],
-      [1, 20],
+      [1, 2],
+      [1, 2],
     ],
   });
   expect((await turnsOf([2], 40)).turns).toEqual([
-    [1, -8],
-    [1, -8],
+    [1, 0],
+    [1, 0],
   ]);
+});
+
+test("a text hurries only while no request waits", async () => {
+  watchInbox(Int32Array.of(1));
+  expect((await turnsOf([2], 1)).turns).toEqual([
+    [1, 0],
+    [1, 0],
+  ]);
+  markRead();
+  expect((await turnsOf([2], 1)).turns).toEqual([[1, 1]]);
 });
 
 /** Streams whose callers ask for each step in a message of its own, starting `gap` messages apart. */

@@ -14,6 +14,10 @@ export function checkPlatform(): void {
   throw new NextwordError("environment", message);
 }
 
+export function canShareMemory(): boolean {
+  return typeof SharedArrayBuffer !== "undefined" && globalThis.crossOriginIsolated !== false;
+}
+
 /** Lets waiting messages in. A promise would deliver none, and timers are clamped. */
 export function nextTurn(): Promise<void> {
   return new Promise((resolve) => {

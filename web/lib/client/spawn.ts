@@ -1,7 +1,7 @@
 /** One face for the workers of browsers and of Node. */
 import { missingAssets, workerUrl } from "../assets.ts";
 import { NextwordError } from "../errors.ts";
-import { checkPlatform, node } from "../platform.ts";
+import { canShareMemory, checkPlatform, node } from "../platform.ts";
 import type { Reply, Request, Stopped } from "../protocol.ts";
 import { sameOriginScript } from "../same-origin.ts";
 
@@ -21,7 +21,21 @@ export interface WorkerListener {
 
 export function spawnWorker(listener: WorkerListener): WorkerPort {
   checkPlatform();
-  return node ? spawnInNode(node, listener) : spawnInBrowser(listener);
+  const port = node ? spawnInNode(node, listener) : spawnInBrowser(listener);
+  return canShareMemory() ? withCountedRequests(port) : port;
+}
+
+/** So a busy worker sees at once that it is wanted. */
+function withCountedRequests(port: WorkerPort): WorkerPort {
+  const unread = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
+  port.post({ unread });
+  return {
+    ...port,
+    post(request, transfer): void {
+      port.post(request, transfer);
+      Atomics.add(unread, 0, 1);
+    },
+  };
 }
 
 function spawnInNode(process: NodeJS.Process, { onReply, onFailure }: WorkerListener): WorkerPort {

@@ -3,7 +3,7 @@ import type { MainModule, ThreadPool } from "#core";
 import { hasRelaxedSimd, hasSimd } from "../../shared/simd.ts";
 import { NextwordError } from "../errors.ts";
 import { importScript } from "../import-script.ts";
-import { node } from "../platform.ts";
+import { canShareMemory, node } from "../platform.ts";
 import type { Builds, Simd } from "../protocol.ts";
 import { sameOriginScript } from "../same-origin.ts";
 import { Fuse } from "./fuse.ts";
@@ -146,7 +146,7 @@ function newMemory(memoryLimit: number, threads: number): Pick<Core, "memory" | 
 
 /** Shared memory reserves its maximum at once, and phones refuse a large one. So take the most on offer. */
 function sharedMemory(most: number, threads: number): ReturnType<typeof newMemory> | undefined {
-  if (typeof SharedArrayBuffer === "undefined" || globalThis.crossOriginIsolated === false) return undefined;
+  if (!canShareMemory()) return undefined;
   for (let limit = MAX_MEMORY; limit >= MIN_SHARED_MEMORY; limit /= 2) {
     try {
       return newMemory(Math.min(limit, most), threads);

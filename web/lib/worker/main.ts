@@ -3,6 +3,7 @@ import { abortable } from "../../shared/abortable.ts";
 import { NextwordError } from "../errors.ts";
 import { node } from "../platform.ts";
 import type { Call, Processed, Reply, Request, Stopped } from "../protocol.ts";
+import { markRead, watchInbox } from "./inbox.ts";
 import { RootService } from "./services.ts";
 
 type Service = Record<string, (args: unknown, call: Call<unknown>) => unknown>;
@@ -52,7 +53,9 @@ function stop({ code, message }: NextwordError): void {
 }
 
 port.addEventListener("message", ({ data }) => {
-  if ("abort" in data) running.get(data.id)?.abort();
+  markRead();
+  if ("unread" in data) watchInbox(data.unread);
+  else if ("abort" in data) running.get(data.id)?.abort();
   else if ("logits" in data) lenders.get(data.id)?.(data);
   else void answer(data);
 });

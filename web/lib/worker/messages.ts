@@ -10,7 +10,8 @@ export interface Processed {
 export type Request =
   | { id: number; method: string; args: unknown; processes?: boolean }
   | ({ id: number } & Processed)
-  | { id: number; abort: true };
+  | { id: number; abort: true }
+  | { unread: Int32Array };
 
 export type Reply =
   | { id: number; result: unknown }

@@ -1,6 +1,7 @@
 import type { Engine, Generation } from "#core";
 import { nextTurn } from "../platform.ts";
 import type { WireStep } from "../protocol.ts";
+import { hasUnread } from "./inbox.ts";
 import { unwrap } from "./unwrap.ts";
 
 /** About how long a pass may keep messages, and so aborts and new calls, waiting. */
@@ -11,7 +12,7 @@ const MIN_TOKENS = 8;
 const MAX_TOKENS = 128;
 /**
  * After a pass the processor's caches are cold, so a turn of the event loop or a message costs a tenth of a step.
- * A lone text therefore stays in the core for as long as a film shows one frame.
+ * A lone text therefore stays in the core for as long as a film shows one frame, or until a message waits.
  */
 const HURRY_MS = 32;
 const MAX_HURRIED_PASSES = 32;
@@ -92,11 +93,9 @@ export class Scheduler {
   hurry(generation: Generation): WireStep[] {
     if (!this.#isIdle()) return [];
     const { budget } = this.#lanes.at(-1) as Lane;
-    return generation.advanceAlone(
-      budget,
-      MAX_HURRIED_PASSES,
-      this.#passStart + HURRY_MS - performance.now(),
-    );
+    const end = this.#passStart + HURRY_MS;
+    let passes = MAX_HURRIED_PASSES;
+    return generation.advanceAlone(budget, () => passes-- > 0 && performance.now() < end && !hasUnread());
   }
 
   /** Whether the last step that was sent was of this text too. */
