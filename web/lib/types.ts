@@ -198,7 +198,7 @@ export interface Generating extends Sampling, Processing, Limits {
   /**
    * Where guesses at the next tokens come from. Only the speed changes, never the text.
    *
-   * - "lookup", the default, guesses what followed the text's last five or more tokens earlier in the text.
+   * - "lookup", the default, guesses what followed the text's last four or more tokens earlier in the text.
    *   On a model with recurrent layers, where a miss costs more, it waits for a match of twelve. It stands
    *   down while several calls share the model's passes.
    * - "draft" asks the model that `load` got as `draft`. That pays only if it is many times smaller and
