@@ -95,7 +95,8 @@ test("nothing follows an end token in the middle of the guesses", async () => {
   const model = await load({ table }, { draft: { table } });
   const [end] = model.info.eosIds as [number];
   const [b, c, d, e] = [0, 1, 2, 3];
-  const result = await model.generate([end, e, e, b, c, d, e, end, e, e, b, c, d], { speculate: "lookup" });
+  const match = [b, b, c, c, d, d, b, d, c, e, e, b, c, d];
+  const result = await model.generate([...match, e, end, e, ...match], { speculate: "lookup" });
   expect(result).toMatchObject({ text: "e", finishReason: "eos", usage: { guessed: 3, accepted: 2 } });
   expect(await model.generate("a", { speculate: "draft" })).toMatchObject({
     text: "bcde",
