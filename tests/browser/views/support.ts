@@ -55,6 +55,9 @@ export async function dropFile(target: Locator, name: string, content: string | 
   await target.dispatchEvent("drop", { dataTransfer });
 }
 
-export function goTo(page: Page, view: string): Promise<void> {
-  return page.getByRole("navigation").getByRole("link", { name: view }).click();
+/** The view changes only after the click, so keys that followed at once could reach the last one. */
+export async function goTo(page: Page, view: string): Promise<void> {
+  const link = page.getByRole("navigation").getByRole("link", { name: view });
+  await link.click();
+  await link.and(page.locator("[aria-current=page]")).waitFor();
 }
